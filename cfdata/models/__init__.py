@@ -1,0 +1,1 @@
+"""The one layer through which models are found, loaded and called."""

@@ -1,0 +1,1 @@
+"""Tokens, distances and span edits."""

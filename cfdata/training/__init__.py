@@ -1,0 +1,1 @@
+"""Training stages. Each writes one model folder, which the cache keeps."""

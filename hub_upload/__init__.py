@@ -1,0 +1,1 @@
+"""Versioned releases to the Hub."""

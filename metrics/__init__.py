@@ -1,0 +1,1 @@
+"""One `evaluate` module per folder."""
