@@ -1,6 +1,7 @@
 """A source's splits as texts with class numbers."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from importlib.resources import files
@@ -13,9 +14,10 @@ import pyarrow as pa
 from cfdata.errors import InputError, suggest
 from cfdata.labels import match_name
 from cfdata.recipe.schema import SourceSettings
-from cfdata.sources.columns import Columns, pick_columns
+from cfdata.sources.columns import Columns, find_column, pick_columns
 from cfdata.sources.files import find_splits, read_table
 from cfdata.sources.hub import HubSource
+from cfdata.sources.names import TEXT_NAMES
 from cfdata.sources.sample import stratified_order
 
 _BREAKS = re.compile(r"(?:<br\s*/?>[ \t]*)+", re.IGNORECASE)
@@ -48,8 +50,11 @@ class Source:
         splits = [split for split in (self._training, self._rows) if split]
         if declared := next((split.names for split in splits if split.names), None):
             return declared
-        values = {value for split in splits for value in split.labels.unique().to_pylist() if value is not None}
-        spellings = {value.casefold(): value for value in sorted(values)}
+        counts: Counter[str] = Counter()
+        for split in splits:
+            counts.update({row["values"]: row["counts"] for row in split.labels.drop_null().value_counts().to_pylist()})
+        # Of the spellings of a name, the commonest comes last and stays.
+        spellings = {name.casefold(): name for name in sorted(counts, key=lambda name: (counts[name], name))}
         return sorted(spellings.values(), key=lambda name: (int(name) if name.isdecimal() else -1, name.casefold()))
 
     def count(self, limit: int | None) -> int:
@@ -82,7 +87,7 @@ class Source:
             splits = self._files(self.settings.train_data, "train")
             if "train" not in splits:
                 raise InputError(f"{self.settings.train_data} has no train split. Give --train-data one file.")
-            return self._columns(splits["train"]())
+            return self._columns(splits["train"](), other_file=True)
         if self.settings.split == "train":
             return self._rows
         return self._columns(self._splits["train"]()) if "train" in self._splits else None
@@ -105,23 +110,53 @@ class Source:
             raise InputError(f"There is no file or folder {name}. Name the rows with --data.")
         if (path / self.settings.name).is_dir() and find_splits(path / self.settings.name):
             path /= self.settings.name
-        return {name: partial(read_table, file) for name, file in (find_splits(path) or {split: path}).items()}
+        expected = [*filter(None, [self.settings.text_column]), *self._label_columns]
+        splits = find_splits(path) or {split: path}
+        return {name: partial(read_table, file, expected) for name, file in splits.items()}
 
-    def _columns(self, table: pa.Table) -> Columns:
-        label = self.settings.label_column
-        if isinstance(label, list):
-            label = next((name for name in label if name in table.column_names), None)
-        return pick_columns(table, text=self.settings.text_column, label=label)
+    @property
+    def _label_columns(self) -> list[str]:
+        named = self.settings.label_column
+        return [named] if isinstance(named, str) else named or []
+
+    def _columns(self, table: pa.Table, *, other_file: bool = False) -> Columns:
+        """:param other_file: Whether these are not the rows that the settings' column names were written for."""
+        text, label = self.settings.text_column, self.settings.label_column
+        # A builder's name for the text, such as sst2's `sentence`, describes its Hub data set and not a user's file.
+        replaced = self.settings.hub and not self.hub and text in TEXT_NAMES
+        if text and (other_file or replaced) and not find_column(table, text):
+            text = None
+        if other_file or isinstance(label, list):
+            label = next((name for name in self._label_columns if find_column(table, name)), None)
+        return pick_columns(table, text=text, label=label, classes=self.settings.labels or ())
 
     def _sample(self, split: Columns, limit: int | None, seed: int) -> Iterator[Example]:
         values = split.labels.combine_chunks().dictionary_encode(null_encoding="encode")
-        numbers = np.array([self._class_of(value) for value in values.dictionary.to_pylist()], dtype=int)
+        numbers = np.array(self._classes_of(values.dictionary.to_pylist(), split.names), dtype=int)
         labels = numbers[values.indices.to_numpy()]
         for position in stratified_order(labels, seed)[:limit].tolist():
             text = split.texts[position].as_py()
             if text and self.settings.strip_breaks:
                 text = _BREAKS.sub(" ", text)
             yield Example(position, text, None if labels[position] < 0 else int(labels[position]))
+
+    def _classes_of(self, values: list[str | None], declared: list[str] | None) -> list[int]:
+        """Each value's place in `classes`, or -1. `declared` are the table's own names for its numbers."""
+        by_name = [match_name(name, self.classes) for name in declared or []]
+        if declared and None not in by_name:
+            places = {str(number): place for number, place in enumerate(by_name) if place is not None}
+            return [places[value] if value in places else self._class_of(value) for value in values]
+        if declared and (len(declared) != len(self.classes) or any(p not in (None, n) for n, p in enumerate(by_name))):
+            raise InputError(
+                f"The data's classes ({', '.join(declared[:20])}) are not {', '.join(self.classes)}. "
+                "Set source.labels to a name for each, in that order."
+            )
+        if not declared and len(self.classes) == 3 and set(values) == {None, "0", "1"} and "0" not in self.classes:
+            raise InputError(
+                f"The labels 0 and 1 and rows without one don't fit {', '.join(self.classes)}. "
+                "Number the classes 0, 1 and 2, or write their names: -1 means unlabelled."
+            )
+        return [self._class_of(value) for value in values]
 
     def _class_of(self, value: str | None) -> int:
         if value is None:
