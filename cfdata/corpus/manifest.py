@@ -9,9 +9,11 @@ from typing import Annotated, Any, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import yaml
 from pydantic import BaseModel, Field, ValidationError
 
 from cfdata.cache import Row
+from cfdata.corpus.records import Evaluation, Figures, Release
 from cfdata.errors import InputError, suggest
 from cfdata.recipe.schema import Name, SplitName
 
@@ -50,6 +52,7 @@ class Build(Part):
     :param recipe: The resolved recipe, which is also saved as `recipe_file`.
     :param models: By role. A Python function has no entry.
     :param edit_seconds: The time that the editor took, summed over the runs that filled the cache.
+    :param figures: Filled in when the build joins a corpus.
     """
 
     source: Name
@@ -59,11 +62,17 @@ class Build(Part):
     models: dict[str, ModelRecord]
     packages: dict[str, str]
     edit_seconds: float
+    figures: Figures | None = None
 
     @property
     def recipe_file(self) -> str:
         """Where the recipe is saved, inside the corpus."""
         return f"recipes/{self.config}.{self.split}.yaml"
+
+    @property
+    def recipe_yaml(self) -> str:
+        """The content of `recipe_file`."""
+        return yaml.safe_dump(self.recipe, sort_keys=False, allow_unicode=True)
 
 
 class Manifest(BaseModel):
@@ -71,12 +80,15 @@ class Manifest(BaseModel):
 
     :param training: The splits of the configs that are ready to train on, one config per source.
     :param assets: The card's figures.
+    :param release: Only in a published corpus.
     """
 
     format: int = FORMAT
     builds: list[Build] = []
     training: list[Part] = []
     assets: list[InnerPath] = []
+    evaluations: list[Evaluation] = []
+    release: Release | None = None
 
     @property
     def parts(self) -> list[Part]:
@@ -122,6 +134,10 @@ class Corpus:
             names = [f"{build.config} ({build.split})" for build in self.builds]
             raise InputError(f"{self.path} has no such build. {suggest(config or '', names) if names else ''}".strip())
         return found
+
+    def schema(self, part: Part) -> pa.Schema:
+        """A part's columns."""
+        return self._parquet(part).schema_arrow
 
     def table(self, part: Part, columns: Sequence[str] | None = None) -> pa.Table:
         """All rows of a part. A build's are in order of chain and then step."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from typing import Any
 
 import pyarrow as pa
 
@@ -36,3 +37,17 @@ def training_schema(labels: Sequence[str]) -> pa.Schema:
     features = {name: {"dtype": kind, "_type": "Value"} for name, kind in columns.items()}
     info = {"features": {**features, "label": {"names": list(labels), "_type": "ClassLabel"}}}
     return pa.schema(columns, metadata={"huggingface": json.dumps({"info": info})})
+
+
+def card_features(schema: pa.Schema | pa.StructType) -> list[dict[str, Any]]:
+    """Columns as a dataset card's metadata writes them, without the second that importing `datasets` takes."""
+    return [{"name": field.name, **_card_type(field.type)} for field in schema]
+
+
+def _card_type(kind: pa.DataType) -> dict[str, Any]:
+    if pa.types.is_struct(kind):
+        return {"struct": card_features(kind)}
+    if pa.types.is_list(kind):
+        [(_, inner)] = _card_type(kind.value_type).items()
+        return {"list": inner}
+    return {"dtype": f"float{kind.bit_width}" if pa.types.is_floating(kind) else str(kind)}

@@ -4,6 +4,7 @@ New data goes into files named by their content. Only then are the card and the 
 and only after that are the files that neither names any more removed.
 """
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -12,11 +13,11 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-import yaml
 from filelock import FileLock
 
 from cfdata.cache import file_hash
 from cfdata.cards import render_card
+from cfdata.corpus.figures import figures_of
 from cfdata.corpus.manifest import CARD, MANIFEST, Build, Corpus, Manifest, Part
 from cfdata.corpus.training import TrainingRows
 from cfdata.errors import InputError
@@ -83,19 +84,28 @@ class Update:
         """Add a build, or replace the one of the same config and split, from the parquet file `rows`."""
         staged = Path(shutil.copyfile(rows, self.path / _STAGING / "rows"))
         build = build.model_copy(update={"file": self._place_rows(staged, build.config, build.split)})
+        same = next((other for other in self.manifest.builds if other.file == build.file), None)
+        build.figures = same.figures if same else None
+        self.manifest.release = self.manifest.release if same else None
         builds = {(other.config, other.split): other for other in [*self.manifest.builds, build]}
         self.manifest.builds = list(builds.values())
-        self._refresh_training(build.source)
+        self.refresh_training(build.source)
         return build
 
     def commit(self) -> None:
         """Write the recipes, the card and the manifest, and remove the files that they no longer name."""
-        card, assets = render_card(self.corpus)
+        for build in self.manifest.builds:
+            build.figures = build.figures or figures_of(self.corpus, build)
+        files = set(self.manifest.files)
+        self.manifest.evaluations = [result for result in self.manifest.evaluations if files.issuperset(result.files)]
+        card, assets = render_card(self.manifest)
+        if self.manifest.release:
+            self.manifest.release.card = hashlib.sha256(card.encode()).hexdigest()
         self.manifest.assets = list(assets)
         for name, content in assets.items():
             self._write(name, content)
         for build in self.manifest.builds:
-            self._write(build.recipe_file, yaml.safe_dump(build.recipe, sort_keys=False, allow_unicode=True).encode())
+            self._write(build.recipe_file, build.recipe_yaml.encode())
         self._write(CARD, card.encode())
         self._write(MANIFEST, self.manifest.model_dump_json(indent=1).encode())
         for name in set(self._before) - set(self.manifest.files):
@@ -103,7 +113,8 @@ class Update:
             with suppress(OSError):
                 self._inside(name).parent.rmdir()
 
-    def _refresh_training(self, source: str) -> None:
+    def refresh_training(self, source: str) -> None:
+        """Make the config that is ready to train on again from the builds on `source`."""
         builds = [build for build in self.manifest.builds if build.source == source]
         rows, staged = TrainingRows(self.corpus, builds), self.path / _STAGING / "rows"
         parts = [part for part in self.manifest.training if part.config != source]

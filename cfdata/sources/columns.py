@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -149,8 +150,11 @@ def _clean_labels(column: pa.ChunkedArray, name: str, classes: Collection[str]) 
     encoded = column.combine_chunks().dictionary_encode()
     listed = {name.casefold() for name in classes}
     values: list[str | None] = []
-    for given in encoded.dictionary.to_pylist():
-        value = " ".join(given.split())
+    typed = [" ".join(unicodedata.normalize("NFKC", value).split()) for value in encoded.dictionary.to_pylist()]
+    spellings = {value.casefold() for value in typed}
+    for value in typed:
+        if value.casefold().rstrip(".") in spellings:
+            value = value.rstrip(".")
         if value.casefold() not in listed and re.fullmatch(r"[-+]?\d{1,15}(\.0*|,0)?", value):
             value = str(int(re.split("[.,]", value)[0]))
         elif value not in listed and re.fullmatch(r"-?\d*\.\d+", value):
