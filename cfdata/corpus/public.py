@@ -24,6 +24,12 @@ def public_build(build: Build) -> Build:
     return build.model_copy(update={"recipe": _scrub(build.recipe, "", folders), "models": models, "edit_seconds": 0.0})
 
 
+def last_part(path: str) -> str:
+    """A file's or folder's name, on any system, unless it is a home folder and so named after its owner."""
+    parsed = PureWindowsPath(path)
+    return "data" if parsed.parent.name in ("home", "Users") else parsed.name
+
+
 def _scrub(value: Any, key: str, folders: Collection[str]) -> Any:
     if key in _WORDING_KEYS:
         return value
@@ -36,7 +42,5 @@ def _scrub(value: Any, key: str, folders: Collection[str]) -> Any:
     if _URL_KEY.fullmatch(key):
         return None
     if key in _FILE_KEYS or value in folders or _PATH.match(value):
-        # A Windows path knows both separators. The last part of a home folder is its owner's name.
-        path = PureWindowsPath(value)
-        return "data" if path.parent.name in ("home", "Users") else path.name
+        return last_part(value)
     return _SECRET.sub("[removed]", value)

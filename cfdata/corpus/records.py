@@ -79,6 +79,11 @@ class Evaluation(BaseModel):
     tests: dict[str, int]
     arms: list[Arm]
 
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """A later result with the same key takes this one's place."""
+        return self.source, self.edits, self.model
+
 
 class Release(BaseModel):
     """A published version.

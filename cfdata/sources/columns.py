@@ -15,7 +15,8 @@ from cfdata.terminal import say_once
 NO_LABELS = "none"
 _SAMPLE_ROWS = 2000
 _MAX_CLASSES = 50
-_MISSING = {"-1", "nan", "na", "n/a", "#n/a", "null"}
+_MISSING = {"-1", "nan", "na", "n/a", "#n/a", "null", "?"}
+_NUMBER = re.compile(r"[-+]?(\d{1,15}(,0|\.\d*([eE][-+]\d+)?)?|\.\d+)")
 _IDENTIFIER = re.compile(r"(.*_)?(id|idx|index)|unnamed.*|__.*")
 
 
@@ -155,10 +156,10 @@ def _clean_labels(column: pa.ChunkedArray, name: str, classes: Collection[str]) 
     for value in typed:
         if value.casefold().rstrip(".") in spellings:
             value = value.rstrip(".")
-        if value.casefold() not in listed and re.fullmatch(r"[-+]?\d{1,15}(\.0*|,0)?", value):
-            value = str(int(re.split("[.,]", value)[0]))
-        elif value not in listed and re.fullmatch(r"-?\d*\.\d+", value):
-            raise InputError(f"The column {name!r} holds scores such as {value}, not classes. See --label-column.")
+        if value.casefold() not in listed and _NUMBER.fullmatch(value):
+            if not (number := float(value.replace(",", "."))).is_integer():
+                raise InputError(f"The column {name!r} holds scores such as {value}, not classes. See --label-column.")
+            value = str(int(number))
         if missing := value.casefold() in _MISSING - listed:
             say_once(f"Rows with the label {value} count as unlabelled. If it is a class, list it in source.labels.")
         values.append(None if missing else value or None)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -15,6 +15,7 @@ SAMPLE_ROWS = 200
 BATCH_ROWS = 5000
 _MAX_TITLE_ROWS = 20
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 _NAME = re.compile(r"[^\s]{0,40}|(\S{1,20} ){1,3}\S{1,20}")
 
 
@@ -66,6 +67,9 @@ def table_of_lines(lines: Iterable[Line], where: str, expected: Collection[str],
     place = named_header(sample, expected)
     if place is None:
         place = _unnamed_header(sample)
+    if place is None and (title := _title_rows(sample)):
+        sample = sample[title:]
+        say_once(f"{where}: the rows start at line {sample[0].number}. The title above it is not read.")
     header = None if place is None else sample[place]
     body = sample if place is None else sample[place + 1 :]
     first = header or sample[0]
@@ -82,7 +86,8 @@ def table_of_lines(lines: Iterable[Line], where: str, expected: Collection[str],
 
     names = [name.strip() for name in cells(header)] if header else [""] * width
     # Files that were joined end to end repeat their header.
-    records = (cells(line) for line in chain(body, rows) if not header or width == 1 or line.cells != header.cells)
+    below = _without_total(chain(body, rows), where)
+    records = (cells(line) for line in below if not header or width == 1 or line.cells != header.cells)
     chunks: list[list[pa.Array]] = [[] for _ in names]
     while batch := list(islice(records, BATCH_ROWS)):
         for column, values in zip(chunks, zip(*batch, strict=True), strict=True):
@@ -94,9 +99,35 @@ def table_of_lines(lines: Iterable[Line], where: str, expected: Collection[str],
     return pa.table([columns[index] for index in kept], [names[index] or str(index + 1) for index in kept])
 
 
+def _without_total(lines: Iterable[Line], where: str) -> Iterator[Line]:
+    """All rows but a last one that sums up a spreadsheet's columns."""
+    for line, following in pairwise(chain(lines, [None])):
+        if following is None and line and _is_total(line.filled):
+            say_once(f"{where}: line {line.number} is a total, and is not read.")
+        elif line:
+            yield line
+
+
+def _is_total(cells: Sequence[str]) -> bool:
+    return len(cells) > 1 and bool(_TOTAL.fullmatch(cells[0])) and all(map(_NUMBER.fullmatch, cells[1:]))
+
+
+def _title_rows(sample: Sequence[Line]) -> int:
+    """How many rows of one cell stand above a table without a header, set off from it by a blank line."""
+    place = _first_wide(sample)
+    if not place or place + 1 == len(sample):
+        return 0
+    above, first, second = (line.number for line in sample[place - 1 : place + 2])
+    return place if first - above > 1 and second - first == 1 else 0
+
+
+def _first_wide(sample: Sequence[Line]) -> int | None:
+    return next((place for place, line in enumerate(sample[:_MAX_TITLE_ROWS]) if len(line.filled) > 1), None)
+
+
 def _unnamed_header(sample: Sequence[Line]) -> int | None:
     """The first row with several cells, if they read as names and not as the values below them."""
-    place = next((place for place, line in enumerate(sample[:_MAX_TITLE_ROWS]) if len(line.filled) > 1), None)
+    place = _first_wide(sample)
     return place if place is not None and _could_be_header(sample[place], sample[place + 1 :]) else None
 
 

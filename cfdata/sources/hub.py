@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -12,6 +13,7 @@ from cfdata.errors import CfdataError, InputError
 from cfdata.recipe.schema import SourceSettings
 
 _TIMEOUT = 5
+_SPLIT_FILE = re.compile(r"-([\w.]+?)(-\d{5}-of-\d{5})?\.arrow$")
 _USE_DATA = "To read the rows from a local file or folder instead, name it with --data."
 
 
@@ -25,31 +27,61 @@ class HubSource:
             raise InputError(f"source.hub must be a Hub id such as stanfordnlp/imdb, not {self.name!r}.")
 
     @property
-    def revision(self) -> str | None:
-        """The commit that is read, if the Hub could be asked."""
-        return self._info.sha if self._info else self.settings.revision
+    def revision(self) -> str:
+        """The commit that is read."""
+        return str(self._info.sha) if self._info else self._cached_folder.name
 
     @property
     def license(self) -> str | None:
         """The recipe's licence for the source, else the one on its card."""
-        stated = self.settings.license or (self._info and self._info.card_data and self._info.card_data.get("license"))
-        return (stated[0] if isinstance(stated, list) else stated) or None
+        stated = self.settings.license or (self._card_data or {}).get("license")
+        return (stated[0] if isinstance(stated, list) and stated else stated) or None
 
     def splits(self) -> dict[str, Callable[[], pa.Table]]:
         """Download the data set, unless this machine has it.
 
         :raises CfdataError: If it can't be had.
         """
+        if self._info:
+            return {str(name): partial(table_of, split) for name, split in self._loaded.items()}
+        files: dict[str, list[Path]] = {}
+        for file in sorted(self._cached_folder.glob("*.arrow")):
+            if not file.name.startswith("cache-") and (match := _SPLIT_FILE.search(file.name)):
+                files.setdefault(match[1], []).append(file)
+        return {name: partial(_mapped, parts) for name, parts in files.items()}
+
+    @cached_property
+    def _loaded(self) -> Any:
         import datasets
 
-        revision = self.revision
         try:
-            with _offline(self._info is None):
-                splits = datasets.load_dataset(self.name, self.settings.config, revision=revision)
+            with offline(self._info is None):
+                return datasets.load_dataset(self.name, self.settings.config, revision=self._info and self._info.sha)
         except (OSError, ValueError, RuntimeError) as error:
-            reason = self._failure or str(error).splitlines()[0]
-            raise CfdataError(f"{self.name} can't be read from the Hub ({reason}). {_USE_DATA}") from error
-        return {str(name): partial(table_of, split) for name, split in splits.items()}
+            raise self._unavailable(str(error).splitlines()[0]) from error
+
+    @cached_property
+    def _cached_folder(self) -> Path:
+        """Offline, `datasets` gives its latest copy whatever revision is asked for. Each has a folder by its commit."""
+        latest = Path(next(iter(self._loaded.values())).cache_files[0]["filename"]).parent
+        wanted = self.settings.revision
+        if wanted in (None, "main"):
+            return latest
+        if not re.fullmatch("[0-9a-f]{40}", str(wanted)) or not latest.with_name(str(wanted)).is_dir():
+            raise self._unavailable("that revision is not on this machine")
+        return latest.with_name(str(wanted))
+
+    @property
+    def _card_data(self) -> Any:
+        if self._info:
+            return self._info.card_data
+        from huggingface_hub import metadata_load, try_to_load_from_cache
+
+        card = try_to_load_from_cache(self.name, "README.md", repo_type="dataset", revision=self.revision)
+        return metadata_load(card) if isinstance(card, str) else None
+
+    def _unavailable(self, reason: str) -> CfdataError:
+        return CfdataError(f"{self.name} can't be read from the Hub ({self._failure or reason}). {_USE_DATA}")
 
     @cached_property
     def _info(self) -> Any:
@@ -67,13 +99,17 @@ def table_of(dataset: Any) -> pa.Table:
     return dataset.with_format("arrow")[:].replace_schema_metadata(dataset.features.arrow_schema.metadata)
 
 
+def _mapped(files: list[Path]) -> pa.Table:
+    return pa.concat_tables(pa.ipc.open_stream(pa.memory_map(str(file))).read_all() for file in files)
+
+
 @contextmanager
-def _offline(offline: bool) -> Iterator[None]:
-    """Have `datasets` go straight to its cache, and not retry a Hub that has just failed to answer."""
+def offline(wanted: bool = True) -> Iterator[None]:
+    """Keep `datasets` from asking the Hub, which it would retry for minutes when it does not answer."""
     from datasets import config
 
     before = config.HF_HUB_OFFLINE
-    config.HF_HUB_OFFLINE = before or offline
+    config.HF_HUB_OFFLINE = before or wanted
     try:
         yield
     finally:

@@ -56,6 +56,8 @@ def read(tmp_path):
         ("a.tsv", "text\tlabel\n" + BARE),
         ("a.tsv", CSV.replace(",pos", "\tpos").replace(",neg", "\tneg").replace(",label", "\tlabel")),
         ("a.txt", BARE),
+        ("a.tsv", "Reviews of May\t\n\n" + BARE + "Total\t4\n"),
+        ("a.csv", CSV.replace("NA,pos", "NA,ｐｏｓ.")),
         ("a.txt", CSV),
         ("a.json", json.dumps(RECORDS, indent=1)),
         ("a.json", json.dumps({"version": 1, "data": RECORDS})),
@@ -185,7 +187,7 @@ def test_class_label_names_win_over_their_order(tmp_path):
 
 
 def test_numbers_as_labels(read):
-    content = "text,label\nGood.,1.0\nBad.,0\nHm.,-1\nSo.,\n"
+    content = "text,label\nGood.,1.0\nBad.,0.00E+00\nHm.,-1\nSo.,\n"
     assert [label for _, label in read("a.csv", content)] == ["1", "0", None, None]
     assert [label for _, label in read("a.csv", content, labels=["no", "yes"])] == ["yes", "no", None, None]
     assert [label for _, label in read("a.csv", content, labels=[-1, 0, 1])] == ["1", "0", "-1", None]

@@ -1,0 +1,1 @@
+"""Whether training on a corpus's edits helps a classifier."""
