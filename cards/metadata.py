@@ -45,7 +45,7 @@ def card_data(manifest: Manifest) -> DatasetCardData:
             {
                 "config_name": name,
                 "features": _features(parts),
-                "splits": [{"name": part.split, "num_examples": part.rows} for part in parts],
+                "splits": [{"name": part.split, "num_bytes": part.size, "num_examples": part.rows} for part in parts],
             }
             for name, parts in configs.items()
         ],

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 
@@ -86,7 +86,7 @@ class Repo:
     def at(self, revision: str) -> Snapshot:
         """The repository at a branch, tag or commit."""
         with self._asking("read"):
-            info = self._api.repo_info(self.name, repo_type=self.kind, revision=revision, timeout=_TIMEOUT)
+            info: Any = self._api.repo_info(self.name, repo_type=self.kind, revision=revision, timeout=_TIMEOUT)
         return Snapshot(str(info.sha), frozenset(file.rfilename for file in info.siblings or ()), bool(info.private))
 
     def tags(self) -> list[str]:
@@ -97,8 +97,8 @@ class Repo:
     def fetch(self, snapshot: Snapshot, file: str, scratch: Path) -> Path:
         """Download a file to somewhere in `scratch`."""
         with self._asking(f"read {file} of"):
-            options = {"repo_type": self.kind, "revision": snapshot.commit, "etag_timeout": _TIMEOUT}
-            return Path(self._api.hf_hub_download(self.name, file, cache_dir=scratch, **options))  # type: ignore[call-overload]
+            place: dict[str, Any] = {"repo_type": self.kind, "revision": snapshot.commit}
+            return Path(self._api.hf_hub_download(self.name, file, cache_dir=scratch, **place))
 
     def create(self, *, public: bool) -> Snapshot:
         """Make the repository, unless someone has just done so."""

@@ -8,6 +8,7 @@ import hashlib
 import io
 import json
 import re
+import socket
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -223,16 +224,27 @@ def _card(files):
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    """A running `Hub`, at which this process's clients point. Their retries don't wait."""
+    """A running `Hub`, at which this process's clients point. They can reach nothing else, and don't wait."""
     import datasets.config
-    from huggingface_hub import constants
+    from huggingface_hub import constants, file_download, hf_api
 
     server, home = Hub(), tmp_path / "hf"
+    template, look_up = server.url + "/{repo_id}/resolve/{revision}/{filename}", socket.getaddrinfo
+
+    def only_this_server(host, port, *more, **options):
+        if (host, port) != server.server_address:
+            pytest.fail(f"A client was about to contact {host}:{port}.")
+        return look_up(host, port, *more, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", only_this_server)
+    # Before version 1, huggingface_hub kept a second copy of this.
+    monkeypatch.setattr(file_download, "HUGGINGFACE_CO_URL_TEMPLATE", template, raising=False)
     for name, value in server.environment(home).items():
         monkeypatch.setenv(name, value)
     for module, name, value in [
         (constants, "ENDPOINT", server.url),
-        (constants, "HUGGINGFACE_CO_URL_TEMPLATE", server.url + "/{repo_id}/resolve/{revision}/{filename}"),
+        (constants, "HUGGINGFACE_CO_URL_TEMPLATE", template),
+        (hf_api.api, "endpoint", server.url),
         (constants, "HF_HUB_CACHE", str(home / "hub")),
         (constants, "HF_TOKEN_PATH", str(home / "token")),
         (constants, "HF_HUB_OFFLINE", False),

@@ -28,7 +28,7 @@ def figures_of(corpus: Corpus, build: Build) -> Figures:
     return Figures(
         inputs=summary.inputs,
         statuses=summary.statuses,
-        steps=[StepRecord(**asdict(step) | {"medians": medians.get(step.step, {})}) for step in summary.steps],
+        steps=[StepRecord(**asdict(step), medians=medians.get(step.step, {})) for step in summary.steps],
         samples=list(islice(_samples(corpus, build), _SAMPLES)),
         features=card_features(further),
     )

@@ -27,13 +27,17 @@ ConfigName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
 class Part(BaseModel):
-    """One split of one config: a parquet file whose name holds a hash of its content."""
+    """One split of one config: a parquet file whose name holds a hash of its content.
+
+    :param size: The bytes that its rows take in memory.
+    """
 
     config: ConfigName
     split: SplitName
     file: InnerPath
     rows: int
     labels: list[str]
+    size: int = 0
 
 
 class ModelRecord(BaseModel):

@@ -85,7 +85,7 @@ class Update:
         staged = Path(shutil.copyfile(rows, self.path / _STAGING / "rows"))
         build = build.model_copy(update={"file": self._place_rows(staged, build.config, build.split)})
         same = next((other for other in self.manifest.builds if other.file == build.file), None)
-        build.figures = same.figures if same else None
+        build.figures, build.size = (same.figures, same.size) if same else (None, 0)
         self.manifest.release = self.manifest.release if same else None
         builds = {(other.config, other.split): other for other in [*self.manifest.builds, build]}
         self.manifest.builds = list(builds.values())
@@ -96,6 +96,8 @@ class Update:
         """Write the recipes, the card and the manifest, and remove the files that they no longer name."""
         for build in self.manifest.builds:
             build.figures = build.figures or figures_of(self.corpus, build)
+        for part in self.manifest.parts:
+            part.size = part.size or sum(batch.nbytes for batch in self.corpus.batches(part))
         files = set(self.manifest.files)
         self.manifest.evaluations = [result for result in self.manifest.evaluations if files.issuperset(result.files)]
         card, assets = render_card(self.manifest)

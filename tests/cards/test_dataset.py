@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from datasets.info import DatasetInfosDict
 from huggingface_hub import DatasetCard
 from hypothesis import given
 from hypothesis import strategies as st
@@ -30,7 +31,8 @@ def test_the_card_states_what_the_rows_hold(build):
     card = card_of(built)
     assert (card.data.license, card.data.size_categories, card.data.language) == ("unknown", ["n<1K"], ["en"])
     assert [config["config_name"] for config in card.data["configs"]] == ["reviews", "reviews-toy"]
-    assert card.data["dataset_info"][1]["splits"] == [{"name": "train", "num_examples": 21}]
+    split = DatasetInfosDict.from_dataset_card_data(card.data)["reviews-toy"].splits["train"]
+    assert split.num_examples == 21 and split.num_bytes > 0
     for fact in ["| 1 | 7 | 85.7% | 1.00 | 0.00 | 6 |", "1 empty, 1 no_candidates.", "licence is unknown", "<ins>"]:
         assert fact in card.text
     assert "8 chains with 12 edits" in card.text and "model-labelled" in card.text
