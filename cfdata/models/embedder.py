@@ -8,8 +8,10 @@ import torch
 from transformers import AutoModel
 
 from cfdata.models.runtime import Runtime, window
+from cfdata.scoring.settings import EMBEDDER
 
-DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_EMBEDDER = EMBEDDER
+_PAIRS_AT_ONCE = 512
 
 
 class Embedder:
@@ -37,3 +39,13 @@ class Embedder:
 
         np.add.at(vectors, encoded["overflow_to_sample_mapping"], self.runtime.in_batches(list(map(len, ids)), run))
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+
+    def cosines(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """The cosine of each pair of texts; exactly 1 for a text and itself."""
+        cosines = []
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            batch = pairs[start : start + _PAIRS_AT_ONCE]
+            texts = list(dict.fromkeys(text for pair in batch for text in pair))
+            vectors = dict(zip(texts, self(texts), strict=True))
+            cosines += [1.0 if a == b else min(1.0, float(vectors[a] @ vectors[b])) for a, b in batch]
+        return cosines

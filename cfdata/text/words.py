@@ -1,6 +1,9 @@
 """Words as spaCy's English tokenizer cuts them, and the distance between two texts."""
 
-from functools import cache
+import re
+from collections import defaultdict
+from functools import cache, lru_cache
+from itertools import chain, pairwise
 from typing import Any
 
 from rapidfuzz.distance import Levenshtein
@@ -15,14 +18,45 @@ def _tokenizer() -> Any:
     return spacy.blank("en").tokenizer
 
 
-def word_spans(text: str) -> list[tuple[int, int]]:
-    """The character range of each word. Punctuation counts as a word and white space does not."""
-    return [(token.idx, token.idx + len(token)) for token in _tokenizer()(text) if not token.is_space]
+@cache
+def _chunk_pattern() -> re.Pattern[str]:
+    """Matches the stretches of a text that spaCy cuts the same way wherever they stand.
+
+    These are the runs between white space, except that spaCy also looks for its special cases, such as `:)`, across a
+    single space. A space between two characters that meet in a special case therefore ends no stretch.
+    """
+    from spacy.tokenizer import Tokenizer
+
+    full = _tokenizer()
+    plain = Tokenizer(
+        full.vocab, None, full.prefix_search, full.suffix_search, full.infix_finditer, None, full.url_match
+    )
+    after, before = defaultdict(set), set()
+    for left, right in (pair for case in full.rules for pair in pairwise(plain(case))):
+        (after[left.text[-1]] if right.text[0].isalnum() else before).add(right.text[0])
+    joints = [f"(?<={re.escape(left)} )(?=[{''.join(rights)}])" for left, rights in after.items()]
+    joint = f"(?=[{re.escape(''.join(before))}])|(?<=[{re.escape(''.join(after))}] )(?:{'|'.join(joints)})"
+    return re.compile(rf"\S+(?: (?:{joint})\S+)*")
+
+
+@lru_cache(maxsize=1 << 18)
+def _cut(chunk: str) -> tuple[str, ...]:
+    return tuple(token.text for token in _tokenizer()(chunk))
 
 
 def words(text: str) -> list[str]:
-    """The words of `word_spans`."""
-    return [token.text for token in _tokenizer()(text) if not token.is_space]
+    """The words of a text. Punctuation counts as a word and white space does not."""
+    return list(chain.from_iterable(map(_cut, _chunk_pattern().findall(text))))
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """The character range of each of `words`."""
+    spans, end = [], 0
+    for word in words(text):
+        start = text.index(word, end)
+        end = start + len(word)
+        spans.append((start, end))
+    return spans
 
 
 def distance(first: str, second: str) -> int:
