@@ -12,6 +12,11 @@ _BUILT_IN = {
     "pivot": "cfdata.editors.pivot:PivotSettings",
     "mice": "cfdata.editors.mice:MiceSettings",
     "mice-random": "cfdata.editors.mice:RandomMiceSettings",
+    "textfooler": "cfdata.editors.textfooler:TextFoolerSettings",
+    "textattack": "cfdata.editors.attacks:TextAttackSettings",
+    "polyjuice": "cfdata.editors.polyjuice:PolyjuiceSettings",
+    "rl": "cfdata.editors.rl:RlSettings",
+    "llm": "cfdata.editors.llm:LlmSettings",
 }
 
 
