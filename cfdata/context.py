@@ -18,6 +18,7 @@ from cfdata.sources import Source
 from cfdata.text.limits import text_fault
 
 if TYPE_CHECKING:
+    from cfdata.models.masked_lm import MaskedLM
     from cfdata.models.runtime import Runtime
 
 MAX_TRAINING_ROWS = 25_000
@@ -45,6 +46,7 @@ class Context:
         self.source = Source(recipe.source, tables)
         self.run_id = uuid.uuid4().hex
         self.located: dict[str, Model] = {}
+        self._masked_lms: dict[str, MaskedLM] = {}
 
     @cached_property
     def runtime(self) -> "Runtime":
@@ -58,6 +60,14 @@ class Context:
         if name not in self.located:
             self.located[name] = locate(name, self.recipe.revisions.get(name))
         return self.located[name]
+
+    def masked_lm(self, name: str) -> "MaskedLM":
+        """A masked language model, loaded once for a training stage and the editor alike."""
+        from cfdata.models.masked_lm import MaskedLM
+
+        if name not in self._masked_lms:
+            self._masked_lms[name] = MaskedLM(self.model(name).folder(), self.runtime)
+        return self._masked_lms[name]
 
     def trained(self, kind: str, settings: Any, train: Callable[[Path], object]) -> Model:
         """A cached training stage: `train` fills a folder when the model is first needed.

@@ -21,7 +21,7 @@ from cfdata.text.words import words
 # Samples are drawn and tested a few at a time, since one flip settles a probe.
 _WAVE = 3
 # With `give_up_early`, a probe ends when its samples have covered less than this share of the way to a flip.
-_PROMISE = (0.15, 0.5)
+_PROMISE = (0.2, 0.7)
 
 
 class Candidate(NamedTuple):
@@ -61,17 +61,20 @@ class Mice(SearchEditor):
         return state.best.edits if state.best else "no_flip"
 
     def _rounds(self, state: _State) -> Search[None]:
-        beam, tried = [Candidate(0, state.task.text, [])], set()
+        task, tried = state.task, set()
+        beam = [Candidate(0, task.text, [])]
+        state.unflipped[task.text] = (float(margin(task.probabilities, task.target)), beam[0])
         for _ in range(self.settings.rounds):
+            start = state.unflipped[beam[0].text][0]
             for entry in beam:
                 tried.add(entry.text)
                 yield from self._bisect(state, entry)
                 if state.best:
                     return
             nearest = sorted(state.unflipped.values(), key=lambda scored: -scored[0])[: self.settings.beam_width]
-            start = float(margin(state.task.probabilities, state.task.target))
             floor = start * (1 - _PROMISE[0]) if self.settings.give_up_early else -math.inf
-            beam = [candidate for score, candidate in nearest if candidate.text not in tried and score > floor]
+            if not (beam := [entry for score, entry in nearest if entry.text not in tried and score > floor]):
+                return
 
     def _bisect(self, state: _State, entry: Candidate) -> Search[None]:
         task = state.task
@@ -88,13 +91,17 @@ class Mice(SearchEditor):
             low, high = (low, middle) if outcomes[count] else (middle, high)
 
     def _probe(self, state: _State, entry: Candidate, blanks: Sequence[Range]) -> Search[bool]:
-        """Whether some way to fill `blanks` flips the predictor."""
+        """Whether to mask less: some way to fill `blanks` flips the predictor, or none could beat the best flip."""
         task, settings = state.task, self.settings
-        start = nearest = float(margin(task.probabilities, task.target))
+        start = nearest = state.unflipped[entry.text][0]
         ways = settings.num_beams or settings.samples
         waves = [ways] if settings.num_beams or not settings.give_up_early else _waves(ways)
         for wave, size in enumerate(waves):
             candidates = yield from self._candidates(state, entry, blanks, size)
+            if settings.give_up_early and state.best and candidates:
+                candidates = [candidate for candidate in candidates if candidate.distance < state.best.distance]
+                if not candidates:
+                    return True
             for candidate in candidates:
                 [view] = yield from query(self.predictor, task, [candidate.text])
                 if wins(view, task.target):
