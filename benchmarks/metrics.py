@@ -122,7 +122,8 @@ def main() -> None:
     parser.add_argument("--ppl-rows", type=int, default=40, help="for perplexity; 0 leaves it out")
     parser.add_argument("--model", default=BASE_MODEL)
     rows = measure(**vars(parser.parse_args()))
-    print_table("Metric speed", list(rows[0]), (list(row.values()) for row in rows))
+    print_table("Metric speed", list(rows[0])[:-1], (list(row.values())[:-1] for row in rows))
+    print("\n".join(f"{row['metric']}: {row['note']}" for row in rows))
 
 
 if __name__ == "__main__":

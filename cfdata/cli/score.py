@@ -39,6 +39,8 @@ def score(*, path: str, settings: tuple[str, ...], as_json: bool, **options: Any
     """
     from cfdata.recipe import parse_assignment
     from cfdata.scoring import api
+    from cfdata.scoring.settings import COLUMNS
+    from cfdata.terminal import say
 
     results = api.score(path, settings=dict(map(parse_assignment, settings)), **options)
     if as_json:
@@ -46,6 +48,8 @@ def score(*, path: str, settings: tuple[str, ...], as_json: bool, **options: Any
         return
     for scores in results:
         _print(scores)
+    if not any(column in scores.by_step for scores in results for column in COLUMNS):
+        say("--metric adds base-ppl, fine-ppl or similarity. --json gives every step.")
 
 
 def _print(scores: Any) -> None:
@@ -62,7 +66,7 @@ def _print(scores: Any) -> None:
         for step in sorted({min(estimates), 1, max(estimates)} & set(estimates)):
             rows.append((f"{BY_STEP[key].title} @{step}", BY_STEP[key], estimates[step]))
     rows += [(DIVERSITY[key].title, DIVERSITY[key], value) for key, value in scores.diversity.items()]
-    rows += [(f"Human edits: {HUMAN[key].title.lower()}", HUMAN[key], value) for key, value in scores.human.items()]
+    rows += [(f"Human edits: {HUMAN[key].title}", HUMAN[key], value) for key, value in scores.human.items()]
     ends = [
         f", {count:,} {name}"
         for name, count in scores.statuses.items()

@@ -8,9 +8,7 @@ import torch
 from transformers import AutoModel
 
 from cfdata.models.runtime import Runtime, window
-from cfdata.scoring.settings import EMBEDDER
 
-DEFAULT_EMBEDDER = EMBEDDER
 _PAIRS_AT_ONCE = 512
 
 

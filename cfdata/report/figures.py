@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
@@ -55,7 +56,7 @@ class Figure:
 
 
 def figures(studies: Sequence[Study]) -> list[Figure]:
-    """Every figure that the builds have values for. A build has one colour in all of them."""
+    """Every figure that the builds have values for."""
     with mpl.rc_context(_STYLE):
         return list(_figures(studies))
 
@@ -67,11 +68,10 @@ def _figures(studies: Sequence[Study]) -> Iterator[Figure]:
         series = [{study.name: study.scores.by_step.get(key, {}) for study in panel} for panel in panels]
         if series := [panel for panel in series if any(panel.values())]:
             measure = BY_STEP[key]
-            yield _save(_lines(series, key), f"{key.replace('_', '-')}-lines", measure.title, measure.meaning)
-    if tagged := list(flips_by_tag(studies).items()):
-        series = [dict(tagged[start : start + 4]) for start in range(0, len(tagged), 4)]
+            yield _save(_lines(series, key, places), f"{key.replace('_', '-')}-lines", measure.title, measure.meaning)
+    if tagged := flips_by_tag(studies):
         caption = "Flips over all inputs, with one tag editable and with any of those tags."
-        yield _save(_lines(series, "flip_rate_all"), "flips-by-tag", "Flip rate by part of speech", caption)
+        yield _save(_lines(tagged, "flip_rate_all", places), "flips-by-tag", "Flip rate by part of speech", caption)
     if timed := [study for study in studies if seconds_per_edit(study)]:
         yield _save(_run_time(timed, places), "run-time", "Run time", "The editor's seconds for one edit.")
     for key, title in _BOXES.items():
@@ -103,12 +103,15 @@ def _grid(count: int, height: float, *, shared: bool = True) -> tuple[Any, list[
     return canvas, axes[:count]
 
 
-def _lines(panels: Sequence[Mapping[str, ByStep]], key: str) -> Any:
+def _lines(panels: Sequence[Mapping[str, ByStep]], key: str, places: Mapping[str, int]) -> Any:
     measure = BY_STEP[key]
     side_by_side = 2 if max(len(name) for panel in panels for name in panel) <= 20 else 1
     canvas, axes = _grid(len(panels), 2.3 + 0.17 * math.ceil(max(map(len, panels)) / side_by_side))
     for ax, panel in zip(axes, panels, strict=True):
-        for place, (name, estimates) in enumerate(panel.items()):
+        own = [places.get(name, len(_COLOURS) - 1) for name in panel]
+        # Builds from different panels of the other figures may share a colour.
+        styles = own if len(set(own)) == len(own) else cycle(range(len(_COLOURS)))
+        for place, (name, estimates) in zip(styles, panel.items(), strict=False):
             if not estimates:
                 continue
             style = {"color": _COLOURS[place], "marker": _MARKERS[place], "markersize": 3.5, "linewidth": 1.3}
@@ -127,8 +130,13 @@ def _lines(panels: Sequence[Mapping[str, ByStep]], key: str) -> Any:
         axes[0].set_ylim(-0.03, 1.03)
         axes[0].yaxis.set_major_formatter(PercentFormatter(1))
     elif key in _BOXES:
-        axes[0].set_ylim(bottom=-0.03 * axes[0].get_ylim()[1])
+        _start_at_zero(axes[0])
     return canvas
+
+
+def _start_at_zero(ax: Any) -> None:
+    top = max(1, ax.get_ylim()[1])
+    ax.set_ylim(-0.03 * top, top)
 
 
 def _boxes(studies: Sequence[Study], key: str, places: Mapping[str, int]) -> Any:
@@ -154,6 +162,8 @@ def _boxes(studies: Sequence[Study], key: str, places: Mapping[str, int]) -> Any
         ax.xaxis.set_major_locator(MaxNLocator(nbins=11, integer=True, min_n_ticks=1))
         if ax.get_subplotspec().is_first_col():
             ax.set_ylabel(_BOXES[key])
+    if key != "target_probability":
+        _start_at_zero(axes[0])
     return canvas
 
 

@@ -59,12 +59,15 @@ function pattern() {
 function matcher() {
   const { swap } = state;
   const [wanted, id] = [pattern(), $("search").value.trim()];
-  if (!swap && !wanted) return null;
-  const isSwap = ([, dropped, added]) => plain(dropped) === swap.before && plain(added) === swap.after;
-  return (chain) => {
-    for (const { pieces, text } of versions(chain)) if (swap ? pieces.some(isSwap) : wanted.test(text)) return true;
-    return chain.id === id;
-  };
+  if (swap) {
+    const isSwap = ([, dropped, added]) => plain(dropped) === swap.before && plain(added) === swap.after;
+    return (chain) => {
+      const [, first] = versions(chain);
+      const direction = `${chain.steps[0].predicted} → ${chain.steps[1]?.predicted}`;
+      return direction === swap.direction && first?.pieces.some(isSwap);
+    };
+  }
+  return wanted && ((chain) => chain.id === id || [...versions(chain)].some(({ text }) => wanted.test(text)));
 }
 
 async function find() {
@@ -173,7 +176,7 @@ $("search").oninput = () => {
 $("replacements").onclick = (event) => {
   const swap = event.target.closest("button")?.dataset;
   if (!swap) return;
-  state.swap = { before: swap.before, after: swap.after };
+  state.swap = { ...swap };
   $("build").value = swap.build;
   $("filter").value = "all";
   $("search").value = `${swap.before} → ${swap.after}`;

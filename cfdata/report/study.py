@@ -3,9 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
-from cfdata.cache import Row
 from cfdata.corpus import Build, Corpus
 from cfdata.errors import InputError, suggest
 from cfdata.report.browser import ChainStore
@@ -27,7 +25,7 @@ class Study:
     """One build, measured.
 
     :param values: For each measure, each chain's value at each step from 0.
-    :param swaps: By predicted label before and after, the number of chains in which each replacement occurs.
+    :param swaps: By predicted label before and after, the number of first edits that make each replacement.
     :param flipped: For each chain's id, the number of its edits.
     :param tags: By part of speech, the mean words present and changed in the first `TAGGED_EDITS` first edits.
     :param searches: The edits that the editor was asked for; one that a chain repeats counts once.
@@ -83,24 +81,16 @@ def study(name: str, corpus: Corpus, build: Build, human: HumanEdits | None) -> 
             edits = [word_edits(row) for row in chain[1:] if row["text"] is not None]
             tally.add(chain)
             store.add(chain, edits)
-            for direction, pair in _swaps(chain, edits):
-                swaps[direction][pair] += 1
+            # Later edits often undo earlier ones, which says little about the predictor.
+            for pair in set(replacements(chain[0]["text"], edits[0])) if edits else ():
+                if max(map(len, pair)) <= _LONGEST_PHRASE:
+                    swaps[chain[0]["predicted_label"], chain[1]["predicted_label"]][pair] += 1
             flipped[chain[0]["chain_id"]] = len(edits)
             searches += len({row["parent_text"] for row in chain[1:]})
             if edits and len(sample) < TAGGED_EDITS:
                 sample.append((chain[0]["text"], edits[0]))
             advance(len(chain))
     return Study(name, build, tally.scores(name), tally.values, swaps, flipped, _tags(sample), searches, store)
-
-
-def _swaps(chain: Sequence[Row], edits: Sequence[list[Edit]]) -> set[tuple[Direction, tuple[str, str]]]:
-    """A set, because a chain that swings between two texts would count one replacement at every step."""
-    return {
-        ((parent["predicted_label"], row["predicted_label"]), pair)
-        for (parent, row), changes in zip(pairwise(chain), edits, strict=False)
-        for pair in replacements(parent["text"], changes)
-        if max(map(len, pair)) <= _LONGEST_PHRASE
-    }
 
 
 def _tags(sample: Sequence[tuple[str, list[Edit]]]) -> dict[str, tuple[float, float]]:

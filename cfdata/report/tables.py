@@ -1,6 +1,6 @@
 """The report's tables, for the builds on one source."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from cfdata.corpus.public import public_build
 from cfdata.report.study import TAGGED_EDITS, Study
 from cfdata.scoring.catalogue import BY_STEP, DIVERSITY, HUMAN, Measure
 from cfdata.scoring.flips import over_all
-from cfdata.scoring.intervals import Estimate
+from cfdata.scoring.intervals import ByStep, Estimate
 
 Cell = str | float | Estimate | None
 
@@ -17,6 +17,7 @@ _MEAN = Measure("", "", ".2f", "")
 _TEXT = Measure("", "", "", "")
 _SWAPS = 12
 _TAGS = 6
+_NOT_OF_FAMILY = ("pos", "name", "metrics", "revisions")
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def overview(studies: Sequence[Study]) -> list[Table]:
             "summary",
             "Summary",
             "Means with 95% bootstrap intervals over chains. flip@n: flips at step n over the chains still alive. "
-            "verified@n: edits that got a label from a second model. true flip: edits verified as the target class, "
+            "verified@n: edits labelled by a second model. verified flip: edits verified as the target class, "
             "over all inputs. min@n and inc@n: word distance and its growth, pooled over steps 1 to n.",
             [("Build", _TEXT), ("inputs", _COUNT), *first[0]],
             [[study.name, study.scores.inputs, *cells] for study, cells in zip(studies, first[1], strict=True)],
@@ -86,7 +87,7 @@ def details(studies: Sequence[Study]) -> list[Table]:
         if any(key in study.scores.by_step for study in studies) and not repeats_target_rate(studies, key):
             series = {study.name: study.scores.by_step.get(key, {}) for study in studies}
             tables.append(_by_step(key.replace("_", "-"), measure.title, measure, series))
-    if series := flips_by_tag(studies):
+    if series := {name: rates for family in flips_by_tag(studies) for name, rates in family.items()}:
         meaning = "Flips over all inputs. The row for any tag counts an input if one of the builds above it flipped it."
         tables.append(
             _by_step(
@@ -116,7 +117,7 @@ def all_swaps(studies: Sequence[Study]) -> Table:
     return Table(
         "replacements",
         "Most frequent replacements",
-        "The number of chains in which each occurs, by predicted label before and after.",
+        "The number of chains whose first edit makes each, by predicted label before and after.",
         [("Build", _TEXT), ("direction", _TEXT), ("before", _TEXT), ("after", _TEXT), ("chains", _COUNT)],
         [[study.name, table.title, *row] for study in studies for table in swaps(study) for row in table.rows],
     )
@@ -128,38 +129,37 @@ def repeats_target_rate(studies: Sequence[Study], key: str) -> bool:
     return key.startswith("any_") and all(steps.get(key) == steps.get(key.removeprefix("any_")) for steps in found)
 
 
-def flips_by_tag(studies: Sequence[Study]) -> dict[str, dict[int, Estimate]]:
-    """The flip rate of builds that differ in their part of speech alone, and that of all of them together."""
+def flips_by_tag(studies: Sequence[Study]) -> list[dict[str, ByStep]]:
+    """For each set of builds that differ in their part of speech alone: their flip rates, and that of all together."""
     families = defaultdict(list)
     for study in (study for study in studies if study.pos):
         recipe = {key: value for key, value in study.build.recipe.items() if key not in _NOT_OF_FAMILY}
         families[repr(recipe)].append(study)
-    series = {}
+    found = []
     for family in families.values():
-        series |= {study.name: study.scores.by_step.get("flip_rate_all", {}) for study in family}
+        series = {study.name: study.scores.by_step.get("flip_rate_all", {}) for study in family}
         if len({study.pos for study in family}) > 1:
             longest = [max(study.flipped.get(chain, 0) for study in family) for chain in family[0].flipped]
-            steps = range(max(max(series[study.name], default=0) for study in family))
+            steps = range(max(max(rates, default=0) for rates in series.values()))
             name = family[0].name.replace(f"-{family[0].pos.lower().replace('+', '-')}", "", 1)
             series[f"{name}, any tag"] = over_all([[step < edits for step in steps] for edits in longest])
-    return series
+        found.append(series)
+    return found
 
 
 def common_tags(studies: Sequence[Study]) -> list[str]:
     """The parts of speech that the editors change most."""
-    changed: Counter[str] = Counter()
+    changed: dict[str, float] = defaultdict(float)
     for study in studies:
         total = sum(count for _, count in study.tags.values()) or 1
-        changed.update({tag: count / total for tag, (_, count) in study.tags.items()})  # type: ignore[misc]
-    return [tag for tag, _ in changed.most_common(_TAGS)]
+        for tag, (_, count) in study.tags.items():
+            changed[tag] += count / total
+    return sorted(changed, key=lambda tag: -changed[tag])[:_TAGS]
 
 
 def seconds_per_edit(study: Study) -> float | None:
     """The editor's time for one search, be it successful or not. A released corpus has no timings."""
     return study.build.edit_seconds / study.searches if study.searches and study.build.edit_seconds else None
-
-
-_NOT_OF_FAMILY = ("pos", "name", "metrics", "revisions")
 
 
 def _at_steps(

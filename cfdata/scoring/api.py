@@ -11,7 +11,7 @@ from cfdata.cache import Row
 from cfdata.corpus import Corpus
 from cfdata.errors import InputError, suggest
 from cfdata.options import contexts
-from cfdata.scoring.columns import metric_stages
+from cfdata.scoring.columns import metric_models, metric_stages
 from cfdata.scoring.edit_files import read_edits
 from cfdata.scoring.flips import ranked
 from cfdata.scoring.human import HumanEdits
@@ -127,6 +127,8 @@ def _score_rows(
     [context] = contexts(originals, split="edits", settings=settings, **options)
     if context.recipe.metrics.fine_ppl and not (context.recipe.metrics.fine_model or context.training_rows):
         raise InputError("fine-ppl needs --fine-model, or rows to train one on: see --train-data.")
+    for model in metric_models(context).values():
+        model.folder()
     for stage in metric_stages(context):
         with progress(stage.name, len(rows), "row") as advance:
             for row, value in zip(rows, column_of(stage, rows, context.cache, advance), strict=True):

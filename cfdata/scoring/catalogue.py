@@ -30,7 +30,7 @@ BY_STEP = {
     "verified": Measure("Verified labels", "verified", ".1%", "Edits that the verifier gave a label, over all edits."),
     "flip_rate_all": Measure("Flip rate over all inputs", "flip all", ".1%", "Flips to the target, over all inputs."),
     "verified_flip_rate": Measure(
-        "Verified flips", "true flip", ".1%", "Edits whose verified label is the target class, over all inputs."
+        "Verified flips", "verified flip", ".1%", "Edits whose verified label is the target class, over all inputs."
     ),
     "any_flip_rate": Measure(
         "Flip rate to any class", "any flip", ".1%", "Edits that change the prediction, over the chains still alive."

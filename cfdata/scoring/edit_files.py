@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -117,7 +118,7 @@ def _lists(table: pa.Table, column: str) -> list[Texts]:
     return lists
 
 
-def _parse_list(cell: str) -> object:
+def _parse_list(cell: str) -> Any:
     """A list as JSON, Python or NumPy writes it into a CSV cell. NumPy writes no commas."""
     with suppress(ValueError, RecursionError):
         return json.loads(cell.strip() or "[]")

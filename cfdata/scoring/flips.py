@@ -38,7 +38,7 @@ def flip_rates(labels: Sequence[Sequence[Any]], targets: Sequence[Sequence[Any]]
             for chain, wanted in zip(moves, targets, strict=True)
         ]
         outcomes = {"flip_rate": hits, **outcomes}
-    rates = {}
+    rates: dict[str, ByStep] = {}
     for name, chains in outcomes.items():
         rates |= {name: by_step(chains), f"{name}_all": over_all(chains)}
     return rates

@@ -10,6 +10,9 @@ from rapidfuzz.distance import Levenshtein
 
 from cfdata.text.spans import Edit
 
+# Most of a vocabulary. Unless it is a special case, spaCy only takes the mark off.
+_PLAIN_WORD = re.compile(r"([A-Za-z]*[a-z])([,.!?]?)")
+
 
 @cache
 def _tokenizer() -> Any:
@@ -31,7 +34,8 @@ def _chunk_pattern() -> re.Pattern[str]:
     plain = Tokenizer(
         full.vocab, None, full.prefix_search, full.suffix_search, full.infix_finditer, None, full.url_match
     )
-    after, before = defaultdict(set), set()
+    after: dict[str, set[str]] = defaultdict(set)
+    before: set[str] = set()
     for left, right in (pair for case in full.rules for pair in pairwise(plain(case))):
         (after[left.text[-1]] if right.text[0].isalnum() else before).add(right.text[0])
     joints = [f"(?<={re.escape(left)} )(?=[{''.join(rights)}])" for left, rights in after.items()]
@@ -41,6 +45,9 @@ def _chunk_pattern() -> re.Pattern[str]:
 
 @lru_cache(maxsize=1 << 18)
 def _cut(chunk: str) -> tuple[str, ...]:
+    special = _tokenizer().rules
+    if (plain := _PLAIN_WORD.fullmatch(chunk)) and chunk not in special and plain[1] not in special:
+        return (plain[1], plain[2]) if plain[2] else (chunk,)
     return tuple(token.text for token in _tokenizer()(chunk))
 
 

@@ -116,8 +116,8 @@ def test_search_reads_edited_texts_and_shows_a_match_far_from_any_edit(page):
 def test_a_replacement_leads_to_its_chains(page):
     row = page.locator(".swaps tr", has=page.locator("[data-build='0'][data-before=hated]"))
     row.locator("button").click()
-    assert shown(page, "#count") == ["1–6 of 6 chains"]
-    assert row.locator(".number").text_content() == "6"
+    assert shown(page, "#count") == ["1–3 of 3 chains"]
+    assert row.locator(".number").text_content() == "3"
 
 
 def test_a_table_downloads_from_the_page(page):

@@ -33,7 +33,7 @@ def test_builds_stand_side_by_side_in_every_format(build, tmp_path, tiny_causal_
     words = read_csv(folder / "reviews-words-by-tag.csv")[1]
     assert (words["ADJ present"], words["ADJ changed"], words["VERB changed"]) == ("1.0", "1.0", "")
     swap = {"Build": "reviews-toy-verb", "direction": "negative → positive", "before": "hated", "after": "loved"}
-    assert {**swap, "chains": "2"} in read_csv(folder / "reviews-replacements.csv")
+    assert {**swap, "chains": "1"} in read_csv(folder / "reviews-replacements.csv")
     assert read_csv(folder / "reviews-human.csv")[0]["pos. F1"] == "1.0"
     assert "| reviews-toy-adj | 8 | 57.1% (" in (folder / "reviews-summary.md").read_text()
     assert r"reviews-toy-adj & 8 & 57.1\% &" in (folder / "reviews-summary.tex").read_text()

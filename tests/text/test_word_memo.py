@@ -30,6 +30,13 @@ def test_special_cases_that_reach_over_a_space_are_cut_as_spacy_cuts_them(cases,
     assert_as_spacy("".join(character + " " * (place in gaps) for place, character in enumerate("".join(cases))))
 
 
+def test_words_that_are_or_hold_a_special_case_are_cut_as_spacy_cuts_them():
+    stems = {case.rstrip(".") for case in TOKENIZER.rules if case.rstrip(".").isalpha()}
+    assert_as_spacy(
+        "\n".join(f"{start}{stem}{mark}" for stem in stems for start in ("", "x") for mark in ["", *",.!?"])
+    )
+
+
 @needs_shared_data
 @pytest.mark.parametrize("source", ["imdb", "newsgroups"])
 def test_real_texts_are_cut_as_spacy_cuts_them(source):
