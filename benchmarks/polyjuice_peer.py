@@ -48,7 +48,8 @@ def measure(model: str, kind: str = "sentences", count: int = 10) -> list[dict[s
     settings = {"editor.model": model, "editor.max_sentences": 1, "editor.max_fluency_loss": None}
     chain = chain_for("polyjuice", settings=settings)
     editor, requests = chain.editor, list[Request]()
-    assert isinstance(editor, Polyjuice) and isinstance(sampler := editor.sample, Sampler)
+    assert isinstance(editor, Polyjuice) and isinstance(editor.sample, Sampler)
+    sampler = editor.sample
 
     def record(asked: Sequence[Request]) -> list[list[list[str]]]:
         requests.extend(asked)

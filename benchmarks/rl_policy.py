@@ -24,7 +24,8 @@ def measure(
     rows, coin = [], None
     for name, settings in policies.items():
         chain = chain_for("rl", train_on=training, settings={"editor": settings})
-        assert isinstance(agent := chain.editor, Agent)
+        agent = chain.editor
+        assert isinstance(agent, Agent)
         played = run(together([agent.environment.play(task, agent.policy) for task in tasks_for(chain, texts)]))
         flipped, used = np.array([e.flipped for e in played]), np.array([e.substitutions for e in played])
         coin = used if coin is None else coin

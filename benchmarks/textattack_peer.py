@@ -6,20 +6,14 @@ Run it where `cfdata[textattack]` is installed. The peer gets the candidates and
 `textfooler`, and does not pad to 512 tokens. Those candidates already fit their part of speech, so it runs no tagger.
 """
 
-import os
-import sys
-import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from importlib import import_module
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks.editor_runs import arguments, chain_for, run_editor, sample_texts, show, tasks_for
+from cfdata.editors.attacks.offline import no_downloads
 from cfdata.editors.textfooler import TextFoolerSettings
 
 
@@ -29,17 +23,6 @@ class PeerRun(NamedTuple):
     texts: list[str | None]
     seconds: float
     queries: int
-
-
-@contextmanager
-def no_downloads() -> Iterator[None]:
-    """A block in which TextAttack's first import fetches nothing and leaves no trace in the user's folders."""
-    # TextAttack moves the model cache to its own folder, unless these have already read where it is.
-    for name in () if "textattack" in sys.modules else ("huggingface_hub.constants", "datasets", "transformers"):
-        import_module(name)
-    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, TA_CACHE_DIR=folder):
-        (Path(folder) / "post_install_check_3").touch()
-        yield
 
 
 def run_textattack(texts: Sequence[str], **options: Any) -> PeerRun:
@@ -61,7 +44,7 @@ def run_textattack(texts: Sequence[str], **options: Any) -> PeerRun:
     settings, context = chain.settings, chain.context
     assert isinstance(settings, TextFoolerSettings) and context.predictor_role.model
     folder, device = context.predictor_role.model.folder(), context.runtime.device
-    encoder = SentenceTransformer(str(context.model(settings.embedder).folder()), device=str(device))
+    encoder = SentenceTransformer(settings.embedder, device=str(device))
     offered: dict[int, list[str]] = {}
 
     class Unpadded(ta.models.wrappers.HuggingFaceModelWrapper):

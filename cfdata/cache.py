@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,12 +25,6 @@ def file_hash(path: Path) -> str:
     """The SHA-256 of a file, in hex."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def default_cache_dir() -> Path:
-    """`CFDATA_CACHE`, else `cfdata` in the user's cache folder."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("CFDATA_CACHE") or home / "cfdata")
 
 
 @dataclass(frozen=True)
@@ -55,6 +49,12 @@ class Cache:
     """A folder that any number of processes may share."""
 
     root: Path
+
+    @classmethod
+    def at(cls, folder: str | Path | None = None) -> "Cache":
+        """The cache in `folder`, else in `CFDATA_CACHE`, else in the user's cache folder."""
+        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        return cls(Path(folder or os.environ.get("CFDATA_CACHE") or home / "cfdata").expanduser().resolve())
 
     def lookup(self, stage: Stage, rows: list[Row]) -> list[Row] | None:
         """The stored result of `stage` on `rows`, or None if it is missing or damaged."""
@@ -90,6 +90,7 @@ class Cache:
                     (scratch / _SIZES).write_text(json.dumps(_sizes(scratch)))
                     shutil.rmtree(target, ignore_errors=True)
                     scratch.replace(target)
+        _note_use(target)
         return target
 
     def _file(self, stage: Stage, rows: list[Row]) -> Path:
@@ -133,7 +134,14 @@ def _read(path: Path, count: int) -> list[Row] | None:
         table = pa.ipc.open_stream(path.read_bytes()).read_all()
     except (OSError, pa.ArrowException):
         return None
+    _note_use(path)
     return table.to_pylist() if len(table) == count else None
+
+
+def _note_use(path: Path) -> None:
+    """Pruning goes by this time. A cache that is another user's can still be read."""
+    with suppress(OSError):
+        os.utime(path)
 
 
 def _run(stage: Stage, rows: list[Row], file: Path) -> list[Row]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from cfdata.cache import Cache, default_cache_dir
+from cfdata.cache import Cache
 from cfdata.context import Context
 from cfdata.errors import InputError, suggest
 from cfdata.recipe import Recipe, load_recipes
@@ -52,7 +52,7 @@ def contexts(
     rows = given.pop("data") if _in_memory(given.get("data")) else None
     overrides = {_KEYS.get(name, name): _plain(name, value) for name, value in given.items()}
     recipes = load_recipes(source, {**overrides, **(settings or {})})
-    cache = Cache(Path(cache_dir or default_cache_dir()).expanduser().resolve())
+    cache = Cache.at(cache_dir)
     return (
         Context(recipe, cache, device=device, functions=functions, tables=_tables(rows, recipe.source.split))
         for recipe in recipes

@@ -9,10 +9,11 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification
 
+from cfdata.models.int8 import can_convert
 from cfdata.models.runtime import Runtime, window
 
-# Reduced precision moves a logit by far less than this, so a wider lead needs no second look in fp32.
-_CLOSE_CALL = 0.5
+# Reduced precision moves a logit by less than this, so a wider lead needs no second look in fp32.
+_CLOSE_CALL = 1.0
 _INTEGRATION_STEPS = 10
 
 TokenScores = list[tuple[int, int, float]]
@@ -26,11 +27,11 @@ class Classifier:
         self.tokenizer = runtime.tokenizer(folder)
         self.model = runtime.load(AutoModelForSequenceClassification, folder)
         self.window = window(self.model, self.tokenizer)
-        self.is_exact = runtime.dtype == torch.float32
+        self.is_exact = runtime.dtype == torch.float32 and not (runtime.int8 and can_convert(self.model.config))
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """Probabilities, a row per text. Close calls are settled in fp32."""
-        probabilities = self._probabilities(self.model, texts)
+        probabilities = self._probabilities(self._quick_model, texts)
         if not self.is_exact:
             ranked = np.sort(probabilities, axis=1)
             close = np.flatnonzero(ranked[:, -1] < ranked[:, -2] * np.exp(_CLOSE_CALL))
@@ -64,8 +65,12 @@ class Classifier:
         ]
 
     @cached_property
+    def _quick_model(self) -> Any:
+        return self.runtime.quickened(self.model, self.folder)
+
+    @cached_property
     def _exact_model(self) -> Any:
-        if self.is_exact:
+        if self.runtime.dtype == torch.float32:
             return self.model
         return self.runtime.load(AutoModelForSequenceClassification, self.folder, exact=True)
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ import transformers
 from safetensors import SafetensorError
 
 from cfdata.errors import InputError
+from cfdata.models import int8
 
 T = TypeVar("T")
 
@@ -18,13 +20,17 @@ class Runtime:
     """Where and how models run.
 
     :param device: A torch device, or `auto` for CUDA, else MPS, else the CPU.
-    :param precision: `fp32`, `bf16`, or `auto` for bf16 where the hardware computes in it.
+    :param precision: `fp32`, `bf16`, `int8`, or `auto` for bf16 where the hardware computes in it, else int8 on a
+        processor for which CTranslate2 is installed. int8 is used by `quickened` alone.
     """
 
     def __init__(self, device: str = "auto", precision: str = "auto") -> None:
         self.device = _choose_device(device)
         use_bf16 = precision == "bf16" or (precision == "auto" and _has_bf16(self.device))
         self.dtype = torch.bfloat16 if use_bf16 else torch.float32
+        self.int8 = precision != "fp32" and not use_bf16 and self.device.type == "cpu" and bool(find_spec("ctranslate2"))
+        if precision == "int8" and not self.int8:
+            raise InputError("precision: int8 needs --device cpu and the package ctranslate2.")
         self.batch_tokens = 1024 if self.device.type == "cpu" else 32768
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
@@ -43,6 +49,10 @@ class Runtime:
             reason = str(error).splitlines()[0]
             raise InputError(f"{folder} can't be loaded as {auto_class.__name__} from safetensors: {reason}") from error
         return model.to(self.device).eval().requires_grad_(False)
+
+    def quickened(self, model: Any, folder: Path) -> Any:
+        """The fastest stand-in for a loaded model's forward pass. It may be the model itself."""
+        return int8.with_int8_encoder(model, folder) if self.int8 and int8.can_convert(model.config) else model
 
     def tokenizer(self, folder: Path) -> Any:
         """Load a tokenizer. No code is run."""

@@ -68,7 +68,7 @@ class Recipe(Settings):
     seed: NonNegativeInt = 0
     pos: list[str] = Field(default_factory=list)
     keep_entities: bool = False
-    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    precision: Literal["auto", "fp32", "bf16", "int8"] = "auto"
     predictor: ClassifierSettings = ClassifierSettings()
     editor: SerializeAsAny[EditorSettings] = Field(default="pivot")  # type: ignore[assignment]
     verifier: VerifierSettings = VerifierSettings()

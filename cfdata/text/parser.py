@@ -5,6 +5,7 @@ import io
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import urllib.request
 import zipfile
@@ -14,7 +15,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from cfdata.cache import Cache, default_cache_dir
+from cfdata.cache import Cache
 from cfdata.errors import CfdataError
 from cfdata.terminal import say
 
@@ -44,7 +45,13 @@ def locate() -> str | Path:
     """What to give `spacy.load`, fetching the pipeline if need be."""
     if find_spec(PACKAGE):
         return PACKAGE
-    return Cache(default_cache_dir()).folder("spacy", VERSION, _fetch) / PACKAGE / _RELEASE
+    return Cache.at().folder("spacy", VERSION, _fetch) / PACKAGE / _RELEASE
+
+
+def install() -> None:
+    """Put the pipeline among this interpreter's packages, unless it is there."""
+    if not find_spec(PACKAGE):
+        _fetch(Path(sysconfig.get_path("purelib")))
 
 
 def editable_words(doc: Doc, *, pos: Collection[str], keep_entities: bool) -> list[bool]:
@@ -89,7 +96,8 @@ def _install_from_conda(folder: Path, cause: OSError) -> None:
             ]
             done = subprocess.run(command, capture_output=True, check=False)
             if done.returncode == 0 and (found := next(Path(scratch).rglob(f"{PACKAGE}/{_RELEASE}"), None)):
-                shutil.copytree(found, folder / PACKAGE / _RELEASE)
+                for part in found.parents[1].glob(f"{PACKAGE}*"):
+                    shutil.copytree(part, folder / part.name)
                 return
     raise CfdataError(
         f"spaCy's English pipeline is missing and could not be fetched ({cause}). "

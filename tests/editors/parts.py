@@ -12,8 +12,8 @@ import pyarrow as pa
 import pytest
 
 import toy
-from benchmarks.textattack_peer import no_downloads
 from cfdata.chain import Chain
+from cfdata.editors.attacks.offline import no_downloads
 from cfdata.options import contexts
 from tests.helpers import reviews
 

@@ -49,7 +49,8 @@ def test_a_recipe_must_be_named():
 
 @pytest.mark.parametrize("recipe", ["deepwordbug", "pruthi", "bad-characters"])
 def test_recipes_that_need_no_download_flip_and_leave_the_global_generator_alone(ta, recipe):
-    chain, state = chain_of(f"textattack:{recipe}"), random.getstate()
+    options = {"perturbation_type": "invisible"} if recipe == "bad-characters" else {}
+    chain, state = chain_of(f"textattack:{recipe}", {"options": options}), random.getstate()
     [row] = edit(chain, "It was good.")
     assert row["status"] == "flipped" and row["text"].startswith("It was ")
     assert random.getstate() == state

@@ -62,7 +62,10 @@ class TextAttackSettings(EditorSettings):
         return {"attack": Model(self.name, revision, "folder", Path, Path)}
 
     def load(self, context: "Context") -> Editor:
-        from cfdata.editors.attacks.adapter import AttackEditor
+        from cfdata.editors.attacks.offline import no_downloads
+
+        with no_downloads():
+            from cfdata.editors.attacks.adapter import AttackEditor
 
         own = _REGISTERED.get(self.recipe)
         return AttackEditor(self, context.predictor, own and own.attack)

@@ -6,13 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from copy import copy
 from functools import partial
-from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
 import textattack
-from spacy.lang.en.stop_words import STOP_WORDS
 from textattack.attack_args import ATTACK_RECIPE_NAMES
 from textattack.constraints import Constraint, PreTransformationConstraint
 from textattack.goal_functions import InputReduction, TargetedClassification
@@ -21,6 +19,7 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import AttackedText
 
 from cfdata.editors.attacks import TextAttackSettings
+from cfdata.editors.attacks.offline import spacy_stop_words
 from cfdata.editors.base import Outcome, Task
 from cfdata.editors.search import BudgetSpent, query, run
 from cfdata.errors import CfdataError, InputError, suggest
@@ -124,9 +123,8 @@ class AttackEditor:
                 raise InputError(f"TextAttack has no recipe {settings.recipe!r}, and none is registered. {choices}")
             recipe = getattr(textattack.attack_recipes, ATTACK_RECIPE_NAMES[settings.recipe].rpartition(".")[2])
             build = partial(recipe.build, **_DEFAULT_OPTIONS.get(settings.recipe, {}))
-        spacy_words = patch("nltk.corpus.stopwords", SimpleNamespace(words=lambda _: STOP_WORDS))
         try:
-            with self._resources(), spacy_words if settings.stop_words == "spacy" else nullcontext():
+            with self._resources(), spacy_stop_words() if settings.stop_words == "spacy" else nullcontext():
                 return build(self.victim, **settings.options)
         except (TypeError, ValueError) as error:
             raise InputError(f"{self.name} can't be built for this predictor and editor.options: {error}") from error
