@@ -63,7 +63,12 @@ def measure(count: int = 30) -> list[dict[str, Any]]:
             runs[name] = (time.perf_counter() - started, odds)
     plain, truth = runs["torch fp32"]
     return [
-        {"engine": name, "ms a review": 1000 * s / count, "speed-up": plain / s, "drift": float(abs(odds - truth).max())}
+        {
+            "engine": name,
+            "ms a review": 1000 * s / count,
+            "speed-up": plain / s,
+            "drift": float(abs(odds - truth).max()),
+        }
         for name, (s, odds) in runs.items()
     ]
 

@@ -86,7 +86,9 @@ def explain(text: str, **options: Any) -> Explanation:
     :param options: As for `build`.
     :raises InputError: If the text is empty or too long.
     """
-    [context] = contexts(pa.table({"text": [text]}), **options | {"split": "explain"})
+    # For one text, converting a model to int8 takes longer than it saves.
+    defaults = {"precision": "fp32"}
+    [context] = contexts(pa.table({"text": [text]}), **defaults | options | {"split": "explain"})
     chain = Chain(context)
     [original] = chain.original.function([{"text": text}])
     if original["status"] in ("empty", "too_long"):

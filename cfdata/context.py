@@ -74,10 +74,13 @@ class Context:
 
         :param settings: All that decides the weights, besides the seed and the precision.
         """
-        key = fingerprint(settings, self.recipe.seed, self.recipe.precision)
+        return self.stored(kind, fingerprint(settings, self.recipe.seed, self.recipe.precision), train)
+
+    def stored(self, kind: str, key: str, fill: Callable[[Path], object]) -> Model:
+        """The model that the cache holds under `key`, or that `fill` puts there."""
 
         def folder() -> Path:
-            return self.cache.folder(kind, key, train)
+            return self.cache.folder(kind, key, fill)
 
         return Model(kind, key, "trained", folder, lambda: folder() / "config.json")
 

@@ -51,6 +51,7 @@ def contexts(
         source, given["data"] = {"source": {"name": "data"}}, source
     rows = given.pop("data") if _in_memory(given.get("data")) else None
     overrides = {_KEYS.get(name, name): _plain(name, value) for name, value in given.items()}
+    overrides |= {} if rows is None else {"source.data": None}
     recipes = load_recipes(source, {**overrides, **(settings or {})})
     cache = Cache.at(cache_dir)
     return (

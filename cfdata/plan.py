@@ -60,7 +60,7 @@ class Plan:
         """The recipe with its defaults chosen and its revisions pinned, which rebuilds the same corpus."""
         context, recipe = self.context, self.recipe
         pins = {name: model.revision for name, model in sorted(context.located.items()) if model.origin == "hub"}
-        changes = {"editor": self.chain.settings, "revisions": pins}
+        changes = {"editor": self.chain.settings, "metrics": recipe.metrics.resolved(context), "revisions": pins}
         if hub := context.source.hub:
             changes["source"] = recipe.source.model_copy(update={"revision": hub.revision, "license": hub.license})
         for role in filter(None, [context.predictor_role, self.verifier and self.verifier.role]):

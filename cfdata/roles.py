@@ -167,19 +167,28 @@ class VerifierRole(Role):
         """The build's classes."""
         return self.context.labels.names
 
+    @cached_property
+    def labels(self) -> Labels | None:
+        """The build's classes among the verifier's outputs; None for an entailment model."""
+        if self._entailment_column() is not None:
+            return None
+        names = self.classes()
+        labels = self.align(names)
+        return Labels([*names, *labels.names[len(names) :]], labels.columns)
+
     def predictor(self) -> Predictor:
         """Load the verifier, with its outputs in the order of the build's classes."""
-        names = self.classes()
-        if self.model is None or self.model.origin == "trained" or (entails := self._entailment_column()) is None:
-            labels = self.align(names)
-            return self.load(Labels([*names, *labels.names[len(names) :]], labels.columns))
+        if self.labels:
+            return self.load(self.labels)
         from cfdata.models.entailment import ZeroShot
 
+        names, entails = self.classes(), self._entailment_column()
+        assert self.model and entails is not None
         claims = [self.settings.hypothesis.replace("{}", self.settings.descriptions.get(name, name)) for name in names]
         return Predictor(ZeroShot(self.model.folder(), self.context.runtime, claims, entails), names)
 
     def _entailment_column(self) -> int | None:
-        names = self.model.config().get("id2label", {}) if self.model else {}
+        names = self.model.config().get("id2label", {}) if self.model and self.model.origin != "trained" else {}
         columns = [int(number) for number, name in names.items() if name.lower() == "entailment"]
         return columns[0] if columns and match_name("entailment", self.classes()) is None else None
 

@@ -18,7 +18,9 @@ from cfdata.cli import options as shared
 )
 @shared.cache_dir
 @shared.json_flag
-def cache(*, action: str, kinds: tuple[str, ...], older_than: float | None, cache_dir: str | None, as_json: bool) -> None:
+def cache(
+    *, action: str, kinds: tuple[str, ...], older_than: float | None, cache_dir: str | None, as_json: bool
+) -> None:
     """Show what the cache holds, or prune it. Corpora and downloaded Hub models are not in it."""
     from tqdm import tqdm
 

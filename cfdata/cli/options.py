@@ -51,7 +51,7 @@ editing = _group(
 source = _group(
     click.option("--data", metavar="PATH", help="Read the rows from this file, or folder with a file per split."),
     click.option("--text-column", metavar="C", help="The column that holds the text."),
-    click.option("--label-column", metavar="C", help="The column that holds the label."),
+    click.option("--label-column", metavar="C", help="The column that holds the label, or `none`."),
 )
 models = _group(
     click.option("--predictor", metavar="ID_OR_FOLDER", help="The classifier to flip."),

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from transformers.modeling_outputs import BaseModelOutputWithPoolingAndCrossAttentions
 
-_ARCHITECTURES = {"bert", "camembert", "distilbert", "roberta", "xlm-roberta"}
+# RoBERTa and its kin have outlying activations, and lose too much.
+_ARCHITECTURES = {"bert", "distilbert"}
 # A narrower model gains too little to pay for its conversion.
 _NARROWEST = 256
 

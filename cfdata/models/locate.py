@@ -45,10 +45,9 @@ def locate(name: str, revision: str | None = None) -> Model:
     """
     folder = Path(name).expanduser()
     if folder.is_dir():
-        files = sorted(file for pattern in [*_SMALL_FILES, "*.safetensors"] for file in folder.glob(pattern))
         if not (folder / "config.json").exists():
             raise InputError(f"{name} is not a model folder: it has no config.json.")
-        content = fingerprint([(file.name, file_hash(file)) for file in files if not file.name.startswith(".")])
+        content = fingerprint([(file.name, file_hash(file)) for file in model_files(folder)])
         return Model(name, content, "folder", lambda: folder, lambda: folder / "config.json")
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
@@ -59,6 +58,12 @@ def locate(name: str, revision: str | None = None) -> Model:
 
     config = Path(_ask_hub(name, find_config))
     return Model(name, config.parent.name, "hub", lambda: _snapshot(name, config.parent), lambda: config)
+
+
+def model_files(folder: Path) -> list[Path]:
+    """The files of a folder that make up its model."""
+    files = (file for pattern in [*_SMALL_FILES, "*.safetensors"] for file in folder.glob(pattern))
+    return sorted(file for file in files if not file.name.startswith("."))
 
 
 def _snapshot(name: str, folder: Path) -> Path:

@@ -28,7 +28,9 @@ class Runtime:
         self.device = _choose_device(device)
         use_bf16 = precision == "bf16" or (precision == "auto" and _has_bf16(self.device))
         self.dtype = torch.bfloat16 if use_bf16 else torch.float32
-        self.int8 = precision != "fp32" and not use_bf16 and self.device.type == "cpu" and bool(find_spec("ctranslate2"))
+        self.int8 = (
+            precision != "fp32" and not use_bf16 and self.device.type == "cpu" and bool(find_spec("ctranslate2"))
+        )
         if precision == "int8" and not self.int8:
             raise InputError("precision: int8 needs --device cpu and the package ctranslate2.")
         self.batch_tokens = 1024 if self.device.type == "cpu" else 32768

@@ -108,7 +108,8 @@ def _parse(content: str | bytes, where: str) -> Any:
     try:
         return yaml.load(content, _Loader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise InputError(f"{where} is not valid YAML: {' '.join(str(error).split())}") from error
+        reason = re.sub(r'in "<\w+ string>", ', "at ", " ".join(str(error).split()))
+        raise InputError(f"{where} is not valid YAML: {reason}") from error
 
 
 def _anchor_paths(tree: Tree, folder: Path) -> None:
@@ -138,6 +139,9 @@ def _resolve(tree: Tree, cell: Tree, overrides: Mapping[str, Any]) -> Recipe:
             raise InputError(f"extends: there is no builder {parent!r}. {suggest(str(parent), builders())}")
         merged = _read(builders()[parent])
     for layer in (tree, cell, overrides):
+        if "source.data" in layer or (isinstance(layer.get("source"), Mapping) and "data" in layer["source"]):
+            # Other rows don't inherit what was said of the rows that they replace.
+            _section(merged, "source").update(license=None, citation=None, revision=None)
         # An editor's name goes first, since a change of editor clears the settings of the old one.
         for key in sorted(layer, key=lambda key: key not in ("editor", "editor.name")):
             _assign(merged, str(key), layer[key])
@@ -148,10 +152,15 @@ def _resolve(tree: Tree, cell: Tree, overrides: Mapping[str, Any]) -> Recipe:
         return Recipe.model_validate({**merged, "editor": own | editor})
     except ValidationError as error:
         problems = (
-            f"{'.'.join(map(str, problem['loc'])) or 'recipe'}: {problem['msg'].removeprefix('Value error, ')}"
-            for problem in error.errors()
+            f"{'.'.join(map(str, problem['loc'])) or 'recipe'}: {_reason(problem)}" for problem in error.errors()
         )
         raise InputError("\n".join(problems)) from error
+
+
+def _reason(problem: Mapping[str, Any]) -> str:
+    if problem["type"] == "string_pattern_mismatch" and problem["loc"][-1] in ("name", "split"):
+        return f"{problem['input']!r} can't name a folder. Use letters, digits and underscores."
+    return str(problem["msg"]).removeprefix("Value error, ")
 
 
 def _section(tree: Tree, name: str) -> Tree:

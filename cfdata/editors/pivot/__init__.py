@@ -34,7 +34,7 @@ class PivotSettings(EditorSettings):
             learn_lexicon(infiller, context.predictor, context.training_rows, pairs).save(out)
 
         learnt_from = [context.model(self.model).revision, context.predictor_key, context.training_key, pairs]
-        return context.trained("pivot", [2, *learnt_from], train)
+        return context.trained("pivot", [3, *learnt_from], train)
 
     def models(self, context: "Context") -> dict[str, Model]:
         return {"infiller": context.model(self.model), "lexicon": self.trained(context)}

@@ -8,9 +8,11 @@ Each is spread to rare words through the infiller's embeddings, and the two are 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from cfdata.editors.pivot.clauses import learn_clauses
 from cfdata.editors.pivot.lexicon import Lexicon, tag_bits
 from cfdata.editors.pivot.ratings import find_ratings
 from cfdata.faults import each_or_alone
@@ -34,7 +36,7 @@ def learn_lexicon(
     rows: Sequence[tuple[str, int | None]],
     pairs: Sequence[tuple[str, str]],
 ) -> Lexicon:
-    """Learn from the predictor, from `rows` with or without labels, and from (original, edited) `pairs`. Both may be empty."""
+    """Learn from the predictor and, if there are any, from `rows`, labelled or not, and (original, edited) `pairs`."""
     say("Learning which words carry the label.")
     texts, classes = _labelled(rows, predictor)
     bags = [set(re.findall(r"[a-z]+", text.lower())) for text in texts]
@@ -58,7 +60,7 @@ def learn_lexicon(
     # A word's place in the vocabulary stands for its frequency where there is little text to count in.
     commonness = np.log1p(counts.sum(1) + 3000 / (np.arange(len(words)) + 1000))
     anchors = _anchors(evidence, commonness, tags, len(infiller.words))
-    return Lexicon(
+    lexicon = Lexicon(
         labels=predictor.labels,
         words=words,
         evidence=evidence.astype(np.float32),
@@ -70,6 +72,8 @@ def learn_lexicon(
         scale=scale,
         substitutes=_substitutes(pairs),
     )
+    gauge, stock = learn_clauses(texts, classes, predictor, lexicon.telling, scale)
+    return replace(lexicon, gauge=gauge, stock=stock)
 
 
 def _labelled(rows: Sequence[tuple[str, int | None]], predictor: Predictor) -> tuple[list[str], list[int]]:

@@ -10,9 +10,11 @@ from typing import Self
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
+from cfdata.editors.pivot.clauses import Gauge
 from cfdata.errors import InputError
 
 FORMAT = 1
+NO_GAUGE = Gauge({}, [], 0.0)
 _ARRAYS = ("evidence", "relevance", "tags", "asked")
 
 # Each is one bit of `Lexicon.tags`.
@@ -29,13 +31,14 @@ class Lexicon:
     """Learnt from the predictor and the training rows. It starts with the infiller's words, in their order.
 
     :param evidence: A row per word and a column per class: about 0 for a neutral word, and 1 for a telling one.
-    :param relevance: From 0 to 1, whether a word is of the kind that states a label (`dull`) or only goes with it (`war`).
+    :param relevance: From 0 to 1, whether a word states a label (`dull`) or only goes with it (`war`).
     :param tags: The parts of speech that each word can have.
     :param asked: Whether the predictor was asked about the word; for the rest, evidence is a guess.
     :param anchors: For each class, common words that state it.
     :param ratings: For each class, the evidence that a high rating gives.
     :param scale: The predictor's log-odds for a telling word, which is the unit for all its margins.
     :param substitutes: The words that people put in place of a word, with how often.
+    :param stock: For each class, short sentences that state it.
     """
 
     labels: list[str]
@@ -48,11 +51,19 @@ class Lexicon:
     ratings: list[float]
     scale: float
     substitutes: dict[str, dict[str, int]]
+    gauge: Gauge = NO_GAUGE
+    stock: Sequence[list[str]] = ()
 
     @cached_property
     def index(self) -> dict[str, int]:
         """Each word's row."""
         return {word: row for row, word in enumerate(self.words)}
+
+    @cached_property
+    def telling(self) -> dict[str, np.ndarray]:
+        """For the words that state any class, how plainly they state each."""
+        scores = self.evidence * (0.4 + 0.6 * self.relevance[:, None])
+        return {self.words[row]: scores[row] for row in np.flatnonzero(scores.max(1) > 0.1)}
 
     def save(self, folder: Path) -> None:
         """Write `config.json` and `model.safetensors`."""
@@ -71,4 +82,4 @@ class Lexicon:
             raise InputError(f"{folder} is not a lexicon that `cfdata train pivot` wrote in format {FORMAT}.")
         if fields["labels"] != list(labels):
             raise InputError(f"The lexicon in {folder} is for the labels {', '.join(fields['labels'])}.")
-        return cls(**fields, **load_file(folder / "model.safetensors"))
+        return cls(**fields | {"gauge": Gauge(*fields["gauge"])}, **load_file(folder / "model.safetensors"))

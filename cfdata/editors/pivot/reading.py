@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cfdata.editors.base import Task
+from cfdata.editors.pivot.clauses import terms, traits
 from cfdata.editors.pivot.lexicon import Lexicon
 from cfdata.editors.pivot.negation import is_advice, is_negation, scope
 from cfdata.text.parser import Span, Token, is_name
@@ -33,6 +34,7 @@ class Reading:
         self.negated = {word.i for token in task.doc if is_negation(token) for word in scope(token)}
         self.sentence_of = [sentence for sentence in task.doc.sents for _ in sentence]
         self.clauses = [clause for sentence in task.doc.sents for clause in _clauses(sentence)]
+        self.vocabulary = set(terms(task.text))
         self.rng = np.random.default_rng(task.seed)
         anchors = self.rng.permutation(lexicon.anchors[task.target])[:2]
         self.preface = f"{', '.join(anchors).capitalize()}."
@@ -41,6 +43,14 @@ class Reading:
         """How plainly a clause states the present label, judged by its words alone."""
         cues = [self.cues[token.i] for token in clause if self.open[token.i]]
         return max([0.0, *cues, *(self.negation_weight(token) for token in clause if is_negation(token))])
+
+    def lean(self, clause: str, view: np.ndarray) -> float:
+        """The log-odds that a clause, which the predictor sees as `view`, gives to the target over the present label."""
+        lexicon, given = self.lexicon, view.argmax()
+        strength = lexicon.gauge.strength(clause, view, traits(clause, view, lexicon.telling, lexicon.scale))
+        if given == self.task.target:
+            return strength
+        return -strength if given == self.task.source else -max(0.0, strength) / 2
 
     def negation_weight(self, negation: Token) -> float:
         """How much a negation is likely to bear on the label, one way or the other."""

@@ -1,4 +1,4 @@
-"""Moves that take no infiller: dropping or adding a `not`, dropping a modifier or a sentence, mirroring a rating."""
+"""Moves that take no infiller: dropping or adding a `not`, dropping a modifier, mirroring a rating."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from cfdata.editors.pivot import negation
 from cfdata.editors.pivot.draft import Move, permitted
 from cfdata.editors.pivot.ratings import find_ratings
 from cfdata.editors.pivot.reading import Reading
-from cfdata.text.parser import Span, Token, is_name
+from cfdata.text.parser import Token
 from cfdata.text.spans import Edit, overlap
 
 
@@ -40,16 +40,6 @@ def rewordings(reading: Reading, token: Token) -> list[Move]:
     ):
         moves.append(Move((negation.delete(token),), 1, -1.0, cue))
     return [move for move in moves if permitted(reading.task, move)]
-
-
-def removal(reading: Reading, sentence: Span) -> Move | None:
-    """The move that removes a whole sentence, unless it holds a name or half of a pair of quotes or brackets."""
-    text, start, end = sentence.text, sentence.start_char, sentence.start_char + len(sentence.text_with_ws)
-    whole = text[:1].isalpha() and text.rstrip()[-1:] in ".!?" and text.count('"') % 2 == 0
-    if not whole or text.count("(") != text.count(")") or any(is_name(token) for token in sentence):
-        return None
-    move = Move((Edit(start, end, ""),), len(sentence), 0.0, 0.0)
-    return move if permitted(reading.task, move) else None
 
 
 def rating_moves(reading: Reading) -> list[Move]:
