@@ -8,6 +8,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from benchmarks.editor_runs import DATA
 from cfdata.augment.compare import compare
 from cfdata.augment.learners import LINEAR, learner_for
 from cfdata.augment.rows import HeldOut, Labelled, training_rows, without
@@ -15,7 +16,6 @@ from cfdata.cli.views import print_table
 from cfdata.corpus import Corpus
 from cfdata.errors import InputError
 
-DATA = Path(__file__).parent.parent.parent / "shared" / "data"
 _CLASSES = ["negative", "positive"]
 _TESTS = {
     "IMDb test": ("imdb/test.jsonl", "text", "label"),

@@ -8,7 +8,6 @@ Each edit replaces a seeded tenth of a review's words. Reviews are used again, w
 import argparse
 import random
 import resource
-import sys
 import time
 from collections.abc import Callable, Sequence
 from itertools import cycle, islice, pairwise
@@ -22,6 +21,8 @@ import spacy
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from benchmarks.editor_runs import DATA
+from benchmarks.processes import megabytes
 from cfdata.cli.views import print_table
 from cfdata.models.locate import locate
 from cfdata.models.runtime import Runtime
@@ -31,7 +32,7 @@ from cfdata.sources.columns import pick_columns
 from cfdata.sources.files import read_table
 from cfdata.text import words
 
-REVIEWS = Path(__file__).parent.parent.parent / "shared" / "data" / "imdb" / "train.jsonl"
+REVIEWS = DATA / "imdb" / "train.jsonl"
 
 
 def measure(
@@ -110,7 +111,7 @@ def _perplexity(texts: list[str], name: str) -> dict[str, Any]:
 
 
 def _peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 
 
 def main() -> None:

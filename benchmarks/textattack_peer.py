@@ -8,6 +8,7 @@ Run it where `cfdata[textattack]` is installed. The peer gets the candidates and
 
 import time
 from collections.abc import Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,13 +93,14 @@ def measure(kind: str = "reviews", count: int = 50, editors: Sequence[str] = ("t
     """
     texts = sample_texts(kind, count)
     runs = {"TextAttack": (peer := run_textattack(texts))}
-    for editor in editors:
+    for editor, precision in product(editors, ("auto", "fp32")):
         name, _, masker = editor.partition(":")
         training = sample_texts(kind, 2000, training=True)
-        rows, seconds = run_editor(
-            chain_for(name, train_on=training, settings={"editor.masker": masker} if masker else {}), texts
+        settings = {"editor.masker": masker} if masker else {}
+        rows, seconds = run_editor(chain_for(name, train_on=training, precision=precision, settings=settings), texts)
+        runs[f"{editor}, {precision}"] = PeerRun(
+            [row.get("text") for row in rows], seconds, sum(row["queries"] for row in rows)
         )
-        runs[editor] = PeerRun([row.get("text") for row in rows], seconds, sum(row["queries"] for row in rows))
     return [
         {
             "editor": name,

@@ -10,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from cfdata.cli import main
+from cfdata.corpus import Corpus
 
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
@@ -58,3 +59,16 @@ def start(*arguments, **environment):
         stderr=subprocess.PIPE,
         text=True,
     )
+
+
+def finish(process):
+    """Wait for a process from `start` to succeed, and give its output."""
+    out, err = process.communicate(timeout=240)
+    assert process.returncode == 0, err
+    return out
+
+
+def corpus_rows(folder):
+    """The rows of every build in a corpus folder."""
+    corpus = Corpus.open(folder)
+    return [row for build in corpus.builds for row in corpus.table(build).to_pylist()]

@@ -100,7 +100,9 @@ class Source:
             return self.hub.splits()
         if not self.settings.data:
             raise InputError("The recipe names no rows. Set source.hub, or give --data a file or folder.")
-        return self._files(self.settings.data, self.settings.split)
+        # A grid over several builders takes one folder, with a subfolder for each.
+        own = Path(self.settings.data).expanduser() / self.settings.name
+        return self._files(str(own) if self.settings.hub and own.is_dir() else self.settings.data, self.settings.split)
 
     def _files(self, name: str, split: str) -> dict[str, Callable[[], pa.Table]]:
         path = Path(name).expanduser()

@@ -17,7 +17,7 @@ Share = Annotated[float, Field(gt=0, le=1)]
 
 
 class MiceSettings(EditorSettings):
-    """See docs/editors.md."""
+    """See docs/editors/mice.md."""
 
     model: str | None = None
     base: str | None = None

@@ -7,6 +7,7 @@ ends, and the training rows show which: a regression learns when the predictor's
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +24,13 @@ _TERM = re.compile(r"[a-z]+(?:'[a-z]+)?|[?!]|\d+")
 _STOCK = re.compile(r"[A-Z][a-z']*(?:,? (?:I|[a-z']+)){1,11}[.!]")
 _LEANING_ON_CONTEXT = re.compile(
     r"^(?:and|but|or|so|yet|then|also|however|yes|no|well|oh|that|these|those|which|not even|even|instead|plus)\b"
+    r"|^(?:an? \w+\W$|this an? )|^(?:otherwise|anyway|first|second|finally|aside|in fact|for that|after|its|thats|\w+ly,)"
+    r"|\b(?:latter|rest|same|again|already|now|these|that|when|(\w{4,})\b.*\b\1)\b"
     r"|\b(?:he|she|his|her|him|they|them|their|both|too|either|though|although|also|still|other|but|that's|as well)\b"
 )
-_COMMON_IN_TEXTS, _STOCK_PER_CLASS, _PLAINLY = 8, 400, 1.7
+_COMMON_IN_TEXTS, _STOCK_PER_CLASS, _PLAINLY = 8, 400, 1.8
+# A word that is no verdict must be in this share of the texts, or it names a subject that most texts don't have.
+_GENERAL, _VERDICT = 0.04, 0.5
 
 
 class Gauge(NamedTuple):
@@ -53,11 +58,11 @@ class Gauge(NamedTuple):
 def terms(text: str) -> list[str]:
     """The distinct words and word pairs of a text."""
     words = _TERM.findall(text.lower().replace("’", "'"))
-    return list(dict.fromkeys([*words, *map(" ".join, zip(words, words[1:], strict=False))]))
+    return list(dict.fromkeys([*words, *map(" ".join, pairwise(words))]))
 
 
 def traits(text: str, view: np.ndarray, telling: dict[str, np.ndarray], scale: float) -> list[float]:
-    """1, how sure the predictor is, the most telling word for its class and for any other, and the first two's product."""
+    """1, the predictor's sureness, the most telling word for its class and for another, and a product."""
     best = np.max([np.zeros(len(view)), *(telling[term] for term in terms(text) if term in telling)], axis=0)
     second, first = np.log(np.sort(view)[-2:] + 1e-9)
     sure, own = min(1.2, float(first - second) / scale), float(best[view.argmax()])
@@ -73,8 +78,12 @@ def learn_clauses(
     stock: list[list[str]] = [[] for _ in predictor.labels]
     if len(clauses) < _FEWEST_CLAUSES:
         return Gauge({}, [], 0.0), stock
-    spread = Counter(term for text in texts for term in terms(text) if " " not in term)
+    # Only words in lower case are counted, so a name at the start of a sentence is rare.
+    spread = Counter(word for text in texts for word in {"i", *re.findall(r"\b[a-z]+(?:'[a-z]+)?", text)})
     plain = [(s, label) for s, label in dict.fromkeys(sentences) if _is_stock(s, spread)][: _MAX_CLAUSES // 4]
+    general = {word for word, count in spread.items() if count >= _GENERAL * len(texts)}
+    verdicts = {word for word, scores in telling.items() if scores.max() >= _VERDICT}
+    plain = [(s, label) for s, label in plain if set(_words(s)) <= general | verdicts]
     views = _ask(predictor, [text for text, _ in [*clauses, *plain]])
     seen = [(text, views[text], label) for text, label in clauses if text in views]
     gauge = _fit(seen, telling, scale)
@@ -94,7 +103,11 @@ def learn_clauses(
 
 def _is_stock(sentence: str, spread: Counter[str]) -> bool:
     alone = _STOCK.fullmatch(sentence) and not _LEANING_ON_CONTEXT.search(sentence.lower())
-    return bool(alone) and all(spread[term] >= _COMMON_IN_TEXTS for term in terms(sentence) if " " not in term)
+    return bool(alone) and all(spread[term] >= _COMMON_IN_TEXTS for term in _words(sentence))
+
+
+def _words(sentence: str) -> list[str]:
+    return re.findall(r"[a-z]+(?:'[a-z]+)?", sentence.lower())
 
 
 def _ask(predictor: Predictor, texts: list[str]) -> dict[str, np.ndarray]:

@@ -58,7 +58,8 @@ def finished(task: Task, draft: Draft) -> list[Edit]:
     text, grown, repairs = apply_edits(task.text, edits), 0, set()
     for edit in edits:
         start = edit.start + grown + (not edit.after[:1].strip())
-        repairs.add(article_repair(text, Edit(start, start, "")))
+        places = [start, start + len(edit.after) + 1] if edit.after.lower() in ("a", "an") else [start]
+        repairs |= {article_repair(text, Edit(place, place, "")) for place in places}
         grown += len(edit.after) - (edit.end - edit.start)
     return [edit for edit in compose(task.text, edits, [repair for repair in repairs if repair]) if task.allows(edit)]
 

@@ -22,6 +22,8 @@ TEXT_TURNED = 0.6
 NOISE, TOLERATED = 0.4, 0.2
 # The least support that a text should end with, and what a stock sentence gives.
 SUPPORT, STOCK_LEAN = 2.5, 2.0
+# The lean at which a closing clause is a verdict.
+CONCLUDED = 1.3
 # The most words that restating may change, and the largest share of the text.
 MOST_RESTATED, SHARE_RESTATED = 30, 0.35
 
@@ -63,7 +65,6 @@ class LabelSearch(SearchEditor):
             [reached] = yield from self._margins(task, [render(task, draft)])
             if reached >= TEXT_TURNED:
                 break
-        task.debug = [(c.weight, c.before, c.lean, c.span.text) for c in clauses], reached
         return finished(task, draft) if reached > 0.01 else (yield from self.fallback.complete(reading, draft))
 
     def _margins(self, task: Task, texts: Sequence[str]) -> Search[list[float]]:
@@ -90,10 +91,15 @@ class _Restater:
                 break
             if len(passage.span) <= self.room and not any(clause in self.restated for clause in passage.clauses):
                 self._restate(passage)
-        if self.may_conclude and not (tolerated and self._is_settled(2 * tolerated)):
+        if self.may_conclude and not (tolerated and self._is_settled(self._tolerated_at_end(tolerated))):
             self.may_conclude, self.ending = False, conclusion(self.reading, self.used)
         moves = [move for clause in self.clauses for move in clause.draft]
         return with_moves((), [*filter(None, [self.ending]), *moves, *self.ratings])
+
+    def _tolerated_at_end(self, tolerated: float) -> float:
+        """A text whose last words already state the target needs them again only if much speaks against it."""
+        concluded = any(clause.draft and clause.lean >= CONCLUDED for clause in self.clauses[-2:])
+        return tolerated * (5 if concluded else 2)
 
     def _is_settled(self, tolerated: float) -> bool:
         support, against = (sum(max(0.0, side * c.lean - NOISE) for c in self.clauses) for side in (1, -1))

@@ -30,6 +30,8 @@ def is_negation(token: Token) -> bool:
     """Whether the token negates what follows it."""
     if token.lower_ == "no":
         return token.pos_ != "INTJ" and _next(token) not in ("matter", "longer", "doubt", "wonder", "one", "where", "")
+    if token.lower_ == "without" and "doubt" in token.doc[token.i : token.i + 3].text.lower():
+        return False
     return (token.lower_ in NOT and _next(token) != "only") or token.lower_ in COUNTERPARTS
 
 

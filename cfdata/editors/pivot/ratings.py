@@ -13,9 +13,11 @@ _PATTERNS = [
     for pattern in (
         # 1/4 and 3/4 are fractions, and 2/10/99 is a date.
         rf"(?<![\w/.])(?P<value>{_NUMBER}) ?/ ?(?P<top>10|5)(?![\w/])",
-        rf"(?<![\w/.])(?P<value>{_NUMBER})(?: stars?)? (?:out of|of|outta|on a scale of(?: 1 to)?) (?P<top>10|ten|5|five|4|four)\b(?! (?:times|people))",
+        rf"(?<![\w/.])(?P<value>{_NUMBER})(?: stars?)? (?:out of|of|outta|on a scale of(?: 1 to)?) "
+        r"(?P<top>10|ten|5|five|4|four)\b(?! (?:times|people))",
         rf"(?<![\w/.])(?P<value>{_NUMBER})[ -]star(?P<plural>s?)\b",
-        rf"\b(?:g[ai]v(?:e|ing)|rat(?:e|ed|ing)|vot(?:e|ed)|score)\b[\w' :]{{0,22}}?(?: an?| is| of|:) (?P<value>{_NUMBER})(?=[.,!]\D|[.!]?$| because| only| for| but)",
+        r"\b(?:g[ai]v(?:e|ing)|rat(?:e|ed|ing)|vot(?:e|ed)|score)\b[\w' :]{0,22}?(?: an?| is| of|:) "
+        rf"(?P<value>{_NUMBER})(?=[.,!]\D|[.!]?$| rating| because| only| for| but)",
     )
 ]
 _STARS = re.compile(r"(?<!\*)(?P<value>\*{1,5})(?: ?1/2)? ?(?:out of|/|from) ?(?P<top>\*{4,5})(?!\*)")

@@ -45,7 +45,7 @@ class Reading:
         return max([0.0, *cues, *(self.negation_weight(token) for token in clause if is_negation(token))])
 
     def lean(self, clause: str, view: np.ndarray) -> float:
-        """The log-odds that a clause, which the predictor sees as `view`, gives to the target over the present label."""
+        """The log-odds for the target, over the present label, of a clause that the predictor sees as `view`."""
         lexicon, given = self.lexicon, view.argmax()
         strength = lexicon.gauge.strength(clause, view, traits(clause, view, lexicon.telling, lexicon.scale))
         if given == self.task.target:

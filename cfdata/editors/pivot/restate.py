@@ -4,12 +4,14 @@ import re
 
 from cfdata.editors.pivot.clauses import terms
 from cfdata.editors.pivot.draft import Move, permitted
+from cfdata.editors.pivot.lexicon import tag_bits
 from cfdata.editors.pivot.reading import Reading
 from cfdata.text.parser import Span, is_name
 from cfdata.text.spans import Edit
 from cfdata.text.words import diff, distance
 
 _HAS_SUBJECT = re.compile(r"(?:I|It|This|You|We)\b|The \w+ (?:is|was|are|were)\b")
+_NOUN = tag_bits(["NN", "NNS"])
 _MAIN = ("ROOT", "conj", "parataxis")
 _LOOSE = ("punct", "cc", "parataxis", "advcl", "dep")
 
@@ -71,6 +73,13 @@ def conclusion(reading: Reading, used: set[str]) -> Move | None:
     return move if permitted(reading.task, move) else None
 
 
+def _is_verdict(reading: Reading, word: str) -> bool:
+    row = reading.lexicon.index.get(word)
+    return word in reading.lexicon.telling and not (
+        reading.lexicon.tags[row] & _NOUN and reading.lexicon.relevance[row] < 0.9
+    )
+
+
 def _is_detachable(span: Span) -> bool:
     text = span.text
     paired = text.count('"') % 2 == 0 and text.count("(") == text.count(")") and text.count("“") == text.count("”")
@@ -80,13 +89,15 @@ def _is_detachable(span: Span) -> bool:
 def _choose(reading: Reading, span: Span, used: set[str], *, whole: bool) -> str | None:
     """Stock is listed plainest first. Words in common count for a sentence, and things that the text never names against."""
     stock = reading.lexicon.stock[reading.task.target] if reading.lexicon.stock else []
-    old, telling = set(terms(span.text)), reading.lexicon.telling
+    old = set(terms(span.text))
     merits = {}
     for rank, (sentence, luck) in enumerate(zip(stock, reading.rng.gumbel(size=len(stock)), strict=True)):
         if sentence not in used and sentence not in reading.task.text and (whole or _HAS_SUBJECT.match(sentence)):
             new = terms(sentence)
             words = [term for term in new if " " not in term]
-            foreign = sum(len(word) > 3 and word not in reading.vocabulary and word not in telling for word in words)
+            foreign = sum(
+                len(word) > 3 and word not in reading.vocabulary and not _is_verdict(reading, word) for word in words
+            )
             shared = sum(1 + (len(term) > 4) for term in new if term in old)
             merits[sentence] = (
                 0.5 * shared

@@ -111,7 +111,7 @@ class Turner:
         slots += [Slot.of(token, "affirmative") for token in negations if token.lower_ in COUNTERPARTS]
         filled = yield from self.proposer.fills(reading, clause.draft, [[slot] for slot in slots], TASTE, 2)
         moves = [*(move for options in filled for move in options), *affirmations(reading, negations)]
-        moves += [move for token in words for move in rewordings(reading, token)]
+        moves += [move for token in words if reading.cues[token.i] >= STRONG for move in rewordings(reading, token)]
         return [move for move in moves if move.fit > WORST_FIT and clause.holds(move)]
 
     def _leans(self, versions: Sequence[tuple[Clause, Draft]]) -> Search[list[float]]:

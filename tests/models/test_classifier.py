@@ -1,0 +1,55 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from transformers import pipeline
+
+import cfdata
+from cfdata.models.classifier import Classifier
+from cfdata.models.locate import locate
+from cfdata.models.runtime import Runtime
+from cfdata.roles import SENTIMENT_MODEL
+from tests.helpers import rows_of
+
+TEXTS = ["A dull, lifeless film.", "I loved every minute!", "It has its moments, and then it has others.", "Fine."]
+
+
+@pytest.mark.parametrize("precision", ["int8", "bf16"])
+def test_reduced_precision_keeps_every_verdict_and_exact_is_plain_transformers(precision):
+    if precision == "int8":
+        pytest.importorskip("ctranslate2")
+    folder = locate(SENTIMENT_MODEL).folder()
+    answers = pipeline("text-classification", str(folder), device="cpu")(TEXTS, top_k=None)
+    plain = np.array([[a["score"] for a in sorted(row, key=lambda a: a["label"])] for row in answers])
+    classifier = Classifier(folder, Runtime("cpu", precision))
+    assert np.allclose(classifier.exact(TEXTS), plain, atol=1e-5)
+    quick = classifier(TEXTS)
+    assert (quick.argmax(1) == plain.argmax(1)).all() and 0 < np.abs(np.log(quick / plain)).max() < 1
+
+
+def test_a_text_longer_than_the_window_keeps_its_tail(build, tiny_classifier):
+    tail = " The dog ran." * 100
+    [_, row] = rows_of(build([{"text": f"A good film.{tail}"}], predictor=tiny_classifier))
+    assert row["text"] == f"A bad film.{tail}"
+
+
+def test_batches_shrink_after_running_out_of_memory():
+    runtime, sizes = Runtime("cpu"), []
+
+    def run(batch):
+        sizes.append(len(batch))
+        if len(batch) > 3:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return batch
+
+    assert runtime.in_batches([10] * 20, run) == list(range(20))
+    assert sizes[:4] == [20, 10, 5, 2]
+
+
+def test_pickled_weights_are_never_loaded(tmp_path, tiny_classifier):
+    for file in Path(tiny_classifier).glob("*.json"):
+        (tmp_path / file.name).write_bytes(file.read_bytes())
+    torch.save({}, tmp_path / "pytorch_model.bin")
+    with pytest.raises(cfdata.InputError, match="safetensors"):
+        Classifier(tmp_path, Runtime("cpu"))
