@@ -20,11 +20,13 @@ _MAX_CLAUSES, _FEWEST_CLAUSES, _CHUNK = 20_000, 400, 1000
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|\s*\n\s*")
 _CLAUSE = re.compile(r"(?:\S+\s+){6,}?\S*[,;:]\s(?=(?:\S+\s+){6})|(?:\S+\s*){1,40}")
 _TERM = re.compile(r"[a-z]+(?:'[a-z]+)?|[?!]|\d+")
+_NEGATION = re.compile(r"\b(?:not|never|no|nothing|cannot)\b|n['’]t\b", re.IGNORECASE)
 # A stock sentence is short, stands alone, and has no name, number or rare word that could point to its writer.
 _STOCK = re.compile(r"[A-Z][a-z']*(?:,? (?:I|[a-z']+)){1,11}[.!]")
 _LEANING_ON_CONTEXT = re.compile(
     r"^(?:and|but|or|so|yet|then|also|however|yes|no|well|oh|that|these|those|which|not even|even|instead|plus)\b"
-    r"|^(?:an? \w+\W$|this an? )|^(?:otherwise|anyway|first|second|finally|aside|in fact|for that|after|its|thats|\w+ly,)"
+    r"|^(?:an? \w+\W$|this an? )"
+    r"|^(?:otherwise|anyway|first|second|finally|aside|in fact|for that|after|its|thats|\w+ly,)"
     r"|\b(?:latter|rest|same|again|already|now|these|that|when|(\w{4,})\b.*\b\1)\b"
     r"|\b(?:he|she|his|her|him|they|them|their|both|too|either|though|although|also|still|other|but|that's|as well)\b"
 )
@@ -47,7 +49,9 @@ class Gauge(NamedTuple):
 
     def strength(self, text: str, view: np.ndarray, traits: Sequence[float]) -> float:
         """The log-odds, over chance, that the clause's text is of class `view.argmax()`."""
-        guess, given = 2.2 * traits[1] * min(1.0, traits[2] + 0.15), int(view.argmax())
+        # In `would not recommend`, the telling word is one of the other class.
+        plainness = max(traits[2:4]) if _NEGATION.search(text) else traits[2]
+        guess, given = 2.2 * traits[1] * min(1.0, plainness + 0.15), int(view.argmax())
         if not self.trust:
             return guess
         words = sum(self.terms[term][given] for term in terms(text) if term in self.terms)

@@ -56,7 +56,8 @@ class LabelSearch(SearchEditor):
         yield from turner.measure(clauses)
         telling = [c for c in clauses if c.weight >= STRONG and c.before < (TURNED if c.weight > 0.9 else -NOISE / 2)]
         yield from turner.first_pass(telling)
-        stuck = (c for c in clauses if c.is_awkward or (c.weight >= WEAK and c.before < -TURNED and c.lean < 0))
+        suspect = [c for c in clauses if c.weight >= WEAK or reading.is_brief]
+        stuck = (c for c in clauses if c.is_awkward or (c in suspect and c.before < -TURNED and c.lean < 0))
         yield from together([turner.revise(clause) for clause in stuck])
 
         restater = _Restater(reading, clauses)

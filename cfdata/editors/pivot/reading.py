@@ -12,6 +12,7 @@ from cfdata.text.parser import Span, Token, is_name
 
 _CONTENT = {"ADJ", "ADV", "NOUN", "VERB", "PROPN", "INTJ"}
 _SHORTEST_CLAUSE, _LONGEST_CLAUSE = 6, 30
+_BRIEF = 36
 _OPENERS = set('.!?:"“(-*')
 _PAUSES = {",", ";", ":", ")", "...", "--", "—"}
 _THIRD_PERSONS = {"he", "she", "they", "who"}
@@ -34,6 +35,8 @@ class Reading:
         self.negated = {word.i for token in task.doc if is_negation(token) for word in scope(token)}
         self.sentence_of = [sentence for sentence in task.doc.sents for _ in sentence]
         self.clauses = [clause for sentence in task.doc.sents for clause in _clauses(sentence)]
+        # A brief text has no room for a story, so whatever the predictor is sure of counts as a verdict.
+        self.is_brief = len(task.doc) <= _BRIEF
         self.vocabulary = set(terms(task.text))
         self.rng = np.random.default_rng(task.seed)
         anchors = self.rng.permutation(lexicon.anchors[task.target])[:2]
@@ -47,7 +50,10 @@ class Reading:
     def lean(self, clause: str, view: np.ndarray) -> float:
         """The log-odds for the target, over the present label, of a clause that the predictor sees as `view`."""
         lexicon, given = self.lexicon, view.argmax()
-        strength = lexicon.gauge.strength(clause, view, traits(clause, view, lexicon.telling, lexicon.scale))
+        found = traits(clause, view, lexicon.telling, lexicon.scale)
+        strength = lexicon.gauge.strength(clause, view, found)
+        if self.is_brief:
+            strength = max(strength, found[1])
         if given == self.task.target:
             return strength
         return -strength if given == self.task.source else -max(0.0, strength) / 2

@@ -87,7 +87,7 @@ def _is_detachable(span: Span) -> bool:
 
 
 def _choose(reading: Reading, span: Span, used: set[str], *, whole: bool) -> str | None:
-    """Stock is listed plainest first. Words in common count for a sentence, and things that the text never names against."""
+    """Stock is listed plainest first. Shared words count for a sentence, and things the text never names against."""
     stock = reading.lexicon.stock[reading.task.target] if reading.lexicon.stock else []
     old = set(terms(span.text))
     merits = {}

@@ -63,7 +63,7 @@ class Turner:
         reading, owners = self.reading, dict[Slot, Clause]()
         for clause in clauses:
             negations = [t for t in clause.span if is_negation(t) and reading.negation_weight(t) >= STRONG]
-            negations = negations if clause.before < -TURNED else []
+            negations = negations if clause.before < (0 if reading.is_brief else -TURNED) else []
             clause.draft = with_moves((), filter(clause.holds, affirmations(reading, negations)))
             for token in clause.span:
                 strong = reading.open[token.i] and reading.cues[token.i] >= STRONG
@@ -104,6 +104,7 @@ class Turner:
         loose = [token for token in clause.span if not any(edit.start <= token.idx < edit.end for edit in good)]
         words = [token for token in loose if reading.open[token.i] and reading.cues[token.i] >= WEAK]
         words = [token for token in words if token.pos_ != "NOUN" or reading.cues[token.i] >= 2 * WEAK]
+        words += [t for t in loose if reading.is_brief and reading.open[t.i] and t.dep_ == "acomp" and t not in words]
         words = sorted(words, key=lambda token: -reading.cues[token.i])[:3]
         slots = [Slot.of(token) for token in words]
         slots += [slot for token in words if reading.cues[token.i] >= STRONG for slot in phrase_slots(reading, token)]
@@ -112,7 +113,9 @@ class Turner:
         filled = yield from self.proposer.fills(reading, clause.draft, [[slot] for slot in slots], TASTE, 2)
         moves = [*(move for options in filled for move in options), *affirmations(reading, negations)]
         moves += [move for token in words if reading.cues[token.i] >= STRONG for move in rewordings(reading, token)]
-        return [move for move in moves if move.fit > WORST_FIT and clause.holds(move)]
+        if reading.is_brief and not clause.draft:
+            moves += [*affirmations(reading, loose), *rewordings(reading, clause.span.root)]
+        return [move for move in dict.fromkeys(moves) if move.fit > WORST_FIT and clause.holds(move)]
 
     def _leans(self, versions: Sequence[tuple[Clause, Draft]]) -> Search[list[float]]:
         task, texts = self.reading.task, []
