@@ -25,7 +25,7 @@ _SHARD = 10
 def sample_texts(kind: str, count: int, *, training: bool = False) -> list[str]:
     """A seeded sample of Amazon and Yelp sentences or of IMDb reviews. Training texts are never among the others.
 
-    :param kind: `long-sentences` have 15 words or more, and `short-reviews` are the shortest tenth.
+    :param kind: `long-sentences` have 15 words or more, and `short-reviews` are the shortest seventh.
     """
     if kind.endswith("sentences"):
         lines = (line for file in sorted((DATA / "short-reviews").iterdir()) for line in file.read_text().splitlines())
@@ -35,7 +35,7 @@ def sample_texts(kind: str, count: int, *, training: bool = False) -> list[str]:
     else:
         lines = iter((DATA / "imdb" / ("train.jsonl" if training else "test.jsonl")).read_text().splitlines())
         texts = sorted((json.loads(line)["text"].replace("<br />", " ") for line in lines), key=len)
-        texts = texts[: len(texts) // 10] if kind == "short-reviews" else texts
+        texts = texts[: len(texts) // 7] if kind == "short-reviews" else texts
         random.Random(0).shuffle(texts)
     return texts[:count]
 

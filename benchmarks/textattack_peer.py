@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.editor_runs import arguments, chain_for, run_editor, sample_texts, show, tasks_for
+import cfdata
+from benchmarks.editor_runs import DATA, arguments, chain_for, run_editor, sample_texts, show, tasks_for
 from cfdata.editors.attacks.offline import no_downloads
 from cfdata.editors.textfooler import TextFoolerSettings
 
@@ -95,9 +96,10 @@ def measure(kind: str = "reviews", count: int = 50, editors: Sequence[str] = ("t
     runs = {"TextAttack": (peer := run_textattack(texts))}
     for editor, precision in product(editors, ("auto", "fp32")):
         name, _, masker = editor.partition(":")
-        training = sample_texts(kind, 2000, training=True)
         settings = {"editor.masker": masker} if masker else {}
-        rows, seconds = run_editor(chain_for(name, train_on=training, precision=precision, settings=settings), texts)
+        if name == "pivot":
+            settings["editor.lexicon"] = str(cfdata.train("pivot", "imdb", data=DATA / "imdb"))
+        rows, seconds = run_editor(chain_for(name, precision=precision, settings=settings), texts)
         runs[f"{editor}, {precision}"] = PeerRun(
             [row.get("text") for row in rows], seconds, sum(row["queries"] for row in rows)
         )

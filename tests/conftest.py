@@ -1,4 +1,5 @@
 import os
+import secrets
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -8,6 +9,9 @@ import toy
 from tests.helpers import reviews, write_jsonl
 
 os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_UPDATE_DOWNLOAD_COUNTS="0")
+# Ray reads these on import. They keep the tests' cluster on loopback, and give it a token of its own.
+os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
+os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex())
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
 

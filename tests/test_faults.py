@@ -16,12 +16,13 @@ import toy
 from cfdata.chain import Chain
 from tests.helpers import ROOT, cli, corpus_rows, finish, reviews, rows_of, start, write_jsonl
 
+# Each run goes on from the one before, and stops in the n-th call that it makes of a function.
 STAGES = {
     "training": ("torch.optim:AdamW.step", 2),
     "original": ("cfdata.chain:Chain._read_originals", 2),
-    "step": ("cfdata.chain:Chain._edit", 3),
-    "verify": ("cfdata.verify:Verifier._verdicts", 2),
-    "metric": ("cfdata.models.causal:CausalLM.perplexities", 2),
+    "step": ("cfdata.chain:Chain._edit", 2),
+    "verify": ("cfdata.verify:Verifier._verdicts", 1),
+    "metric": ("cfdata.models.causal:CausalLM.perplexities", 1),
     "rows": ("cfdata.corpus.writer:Update._place", 2),
     "card": ("cfdata.corpus.writer:Update._write", 3),
 }

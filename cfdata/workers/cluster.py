@@ -32,7 +32,7 @@ def actors(address: str, count: int, plan: Plan) -> Iterator[list[Remote]]:
             try:
                 ray.init(address, logging_level="ERROR")
             except (ConnectionError, ValueError) as error:
-                raise CfdataError(f"No Ray cluster answers at {address}: {error}") from error
+                raise CfdataError(f"The Ray cluster at {address} can't be used: {error}") from error
             stack.callback(ray.shutdown)
         count, share = _shares([node["Resources"] for node in ray.nodes() if node["Alive"]], count, plan.context.device)
         files = {

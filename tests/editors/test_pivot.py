@@ -62,7 +62,7 @@ def test_a_negation_is_added_in_agreement(text, word, negated):
 def test_stock_sentences_are_plain_verdicts_that_point_to_no_writer():
     rng, ends = random.Random(0), [["The film was awful.", "Zed was awful."], ["The film was great.", "He was great."]]
     classes = [n % 2 for n in range(200)]
-    texts = [f"The dog ran. A {rng.choice(['poor', 'fine'])} man walks. {rng.choice(ends[c])}" for c in classes]
+    texts = [f"He fed the dog. A {rng.choice(['poor', 'fine'])} man walks. {rng.choice(ends[c])}" for c in classes]
     telling = {"awful": np.array([1, 0]), "great": np.array([0, 1]), "poor": np.array([0.3, 0])}
     _, stock = learn_clauses(texts, classes, Predictor(toy.keywords, toy.LABELS), telling, 3.0)
     assert stock == [["The film was awful."], ["The film was great."]]

@@ -70,13 +70,10 @@ def cluster(tmp_path_factory):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    quiet = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0", "RAY_AUTH_MODE": "disabled"}
     own = {"HOME": str(home), "CFDATA_CACHE": str(home / "cache"), "PYTHONPATH": str(ROOT / "tests" / "plugin")}
     flags = [f"--port={port}", "--num-cpus=2", "--include-dashboard=false", "--disable-usage-stats"]
     command = [Path(sys.executable).with_name("ray"), "start", "--head", "--block", "--node-ip-address=127.0.0.1"]
-    with (home / "log").open("w") as log, pytest.MonkeyPatch.context() as patch:
-        for name, value in quiet.items():
-            patch.setenv(name, value)
+    with (home / "log").open("w") as log:
         environment = os.environ | own | {"PYTHONUNBUFFERED": "1"}
         head = subprocess.Popen([*command, *flags], env=environment, stdout=log, stderr=log, start_new_session=True)
         try:
