@@ -8,6 +8,7 @@ source:
 steps: 3
 verifier:
   hypothesis: "The sentiment of this review is {}."
+  exclusive: true
 editor_defaults:
   mice: {train_examples: 72}
   mice-random: {train_examples: 72}

@@ -9,3 +9,4 @@ limit: 500
 steps: 10
 verifier:
   hypothesis: "The sentiment of this review is {}."
+  exclusive: true

@@ -1,7 +1,7 @@
 """Choosing the two classifiers of a build: the predictor and the verifier."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -25,6 +25,9 @@ SENTIMENT_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 ENTAILMENT_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 UNVERSIONED = "unversioned"
 _AGREEMENT_ROWS = 100
+
+# From texts, and the class that each is likely to have, to a row of probabilities each.
+Reader = Callable[[list[str], list[int]], np.ndarray]
 
 
 class Role:
@@ -176,16 +179,23 @@ class VerifierRole(Role):
         labels = self.align(names)
         return Labels([*names, *labels.names[len(names) :]], labels.columns)
 
-    def predictor(self) -> Predictor:
+    def reader(self) -> Reader:
         """Load the verifier, with its outputs in the order of the build's classes."""
         if self.labels:
-            return self.load(self.labels)
+            classifier = self.load(self.labels)
+
+            def read(texts: list[str], _: list[int]) -> np.ndarray:
+                classifier.start_over({})
+                return classifier(texts)
+
+            return read
         from cfdata.models.entailment import ZeroShot
 
         names, entails = self.classes(), self._entailment_column()
         assert self.model and entails is not None
         claims = [self.settings.hypothesis.replace("{}", self.settings.descriptions.get(name, name)) for name in names]
-        return Predictor(ZeroShot(self.model.folder(), self.context.runtime, claims, entails), names)
+        model = ZeroShot(self.model.folder(), self.context.runtime, claims, entails)
+        return model if self.settings.exclusive else lambda texts, _: model(texts)
 
     def _entailment_column(self) -> int | None:
         names = self.model.config().get("id2label", {}) if self.model and self.model.origin != "trained" else {}

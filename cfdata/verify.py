@@ -9,8 +9,7 @@ from cfdata.cache import Row, Stage
 from cfdata.context import Context
 from cfdata.errors import InputError
 from cfdata.faults import each_or_alone
-from cfdata.models.predictor import Predictor
-from cfdata.roles import VerifierRole
+from cfdata.roles import Reader, VerifierRole
 
 _VERSION = 1
 _SCHEMA = pa.schema({"verdict": pa.list_(pa.float64()), "status": pa.string()})
@@ -25,9 +24,9 @@ class Verifier:
         predictor = context.predictor_role
         if self.role.function is predictor.function and (self.role.function or self.role.key == predictor.key):
             raise InputError("The verifier must be another model than the predictor, or it verifies nothing.")
-        read = self.settings.model_dump(include={"labels", "hypothesis", "descriptions"})
+        read = self.settings.model_dump(include={"labels", "hypothesis", "descriptions", "exclusive"})
         settings = [_VERSION, self.role.key, read, context.labels.names, context.recipe.precision]
-        self.stage = Stage("verify", settings, ("text",), _SCHEMA, self._verdicts)
+        self.stage = Stage("verify", settings, ("text", "probabilities"), _SCHEMA, self._verdicts)
 
     def label(self, row: Row, original: Row) -> int | None:
         """The class that `row` may be trained on, if any. The original has `gold`, and both a `verdict` or None."""
@@ -45,10 +44,14 @@ class Verifier:
         return claim if agrees and row["verdict"][claim] >= self.settings.threshold else None
 
     @cached_property
-    def _model(self) -> Predictor:
-        return self.role.predictor()
+    def _reader(self) -> Reader:
+        return self.role.reader()
 
     def _verdicts(self, rows: list[Row]) -> list[Row]:
-        self._model.start_over({})
-        views = each_or_alone(self._model, [row["text"] for row in rows])
+        read = self._reader
+
+        def views_of(batch: list[Row]) -> np.ndarray:
+            return read([row["text"] for row in batch], [int(np.argmax(row["probabilities"])) for row in batch])
+
+        views = each_or_alone(views_of, rows)
         return [{"status": "error"} if view is None else {"verdict": view.tolist()} for view in views]

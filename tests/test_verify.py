@@ -4,6 +4,10 @@ from datasets import load_dataset
 
 import cfdata
 import toy
+from cfdata.models.entailment import ZeroShot
+from cfdata.models.locate import locate
+from cfdata.models.runtime import Runtime
+from cfdata.roles import ENTAILMENT_MODEL
 from tests.helpers import rows_of
 
 GOOD = [{"text": "A good film.", "label": "positive"}, {"text": "A poor film.", "label": "negative"}]
@@ -57,3 +61,13 @@ def test_the_default_verifier_reads_any_named_classes(build):
         ("sport", "sport"),
         ("sport", None),
     ]
+
+
+def test_a_guess_saves_the_entailment_model_work_and_never_decides():
+    claims = [f"The sentiment of this review is {name}." for name in toy.LABELS]
+    model = ZeroShot(locate(ENTAILMENT_MODEL).folder(), Runtime("cpu", "fp32"), claims, 0)
+    read = []
+    model.model.register_forward_hook(lambda _, __, output: read.extend(output.logits))
+    texts = ["A dreadful, boring film.", "A wonderful, moving film."]
+    assert model(texts, [0, 1]).argmax(1).tolist() == [0, 1] and len(read) == 2
+    assert np.allclose(model(texts, [1, 0]), model(texts), atol=1e-4)

@@ -54,6 +54,7 @@ class VerifierSettings(ClassifierSettings):
     base: str = "intfloat/e5-small-v2"
     threshold: Annotated[float, Field(ge=0, le=1)] = 0.8
     hypothesis: Annotated[str, Field(pattern=r"\{\}")] = "This text is {}."
+    exclusive: bool = False
     descriptions: dict[str, str] = Field(default_factory=dict)
 
 
