@@ -19,6 +19,7 @@ from cfdata.text.spans import Edit, apply_edits
 from cfdata.text.words import distance
 
 _VERSION = 1
+_RETRIES = 4
 _SCHEMA = pa.schema(
     {
         "text": pa.string(),
@@ -90,16 +91,23 @@ class Chain:
         ]
 
     def _edit_together(self, editor: Editor, rows: list[Row]) -> list[Row]:
-        tasks = self.tasks(rows)
+        return self._settle(editor, self.tasks(rows), _RETRIES)
+
+    def _settle(self, editor: Editor, tasks: list[Task], retries: int) -> list[Row]:
+        """A search that reduced precision misled runs again, now that the predictor knows that text in fp32."""
         workable = [task for task in tasks if any(task.editable)]
         outcomes = dict(zip(workable, editor.edit(workable) if workable else [], strict=True))
         results = [_result(task, outcomes.get(task, "no_candidates")) for task in tasks]
-        claimed = [result for result in results if result["status"] == "flipped"]
-        for result, view in zip(claimed, self.context.predictor.exact([row["text"] for row in claimed]), strict=True):
-            if wins(view, result["target"]):
-                result["probabilities"] = view.tolist()
+        claimed = [place for place, result in enumerate(results) if result["status"] == "flipped"]
+        texts, predictor = [results[place]["text"] for place in claimed], self.context.predictor
+        for place, seen, view in zip(claimed, predictor(texts), predictor.exact(texts), strict=True):
+            task = tasks[place]
+            if wins(view, task.target):
+                results[place]["probabilities"] = view.tolist()
+            elif retries and wins(seen, task.target):
+                [results[place]] = self._settle(editor, [task], retries - 1)
             else:
-                result.update(status="no_flip", text=None, edits=None, distance=None)
+                results[place] = _result(task, "no_flip")
         return results
 
 

@@ -12,7 +12,7 @@ from transformers import AutoModelForSequenceClassification
 from cfdata.models.int8 import can_convert
 from cfdata.models.runtime import Runtime, window
 
-# Reduced precision moves a logit by less than this, so a wider lead needs no second look in fp32.
+# Reduced precision seldom moves a logit by more than this, so a wider lead gets no second look during a search.
 _CLOSE_CALL = 1.0
 _INTEGRATION_STEPS = 10
 

@@ -59,10 +59,10 @@ class Predictor:
         return np.array([self._memo[text] for text in texts]).reshape(len(texts), len(self.labels))
 
     def exact(self, texts: Sequence[str]) -> np.ndarray:
-        """The probabilities that plain fp32 `transformers` gives."""
-        if not texts or self.classifier is None or self.classifier.is_exact:
-            return self(texts)
-        return self._checked(self.classifier.exact(texts), len(texts))
+        """The probabilities that plain fp32 `transformers` gives. They stand for these texts from then on."""
+        if texts and self.classifier and not self.classifier.is_exact:
+            self._memo.update(zip(texts, self._checked(self.classifier.exact(texts), len(texts)), strict=True))
+        return self(texts)
 
     def start_over(self, known: Mapping[str, np.ndarray]) -> None:
         """Begin a unit of work from the probabilities that it was handed.

@@ -10,6 +10,7 @@ from cfdata.models.classifier import Classifier
 from cfdata.models.locate import locate
 from cfdata.models.runtime import Runtime
 from cfdata.roles import SENTIMENT_MODEL
+from tests.editors.parts import chain_of, edit
 from tests.helpers import rows_of
 
 TEXTS = ["A dull, lifeless film.", "I loved every minute!", "It has its moments, and then it has others.", "Fine."]
@@ -53,3 +54,18 @@ def test_pickled_weights_are_never_loaded(tmp_path, tiny_classifier):
     torch.save({}, tmp_path / "pytorch_model.bin")
     with pytest.raises(cfdata.InputError, match="safetensors"):
         Classifier(tmp_path, Runtime("cpu"))
+
+
+def test_a_search_that_rounding_misled_goes_on(tiny_classifier, tiny_masked_lm, monkeypatch):
+    chain = chain_of("pivot", {"model": tiny_masked_lm, "goal": "minimal"}, predictor=tiny_classifier)
+    [first] = edit(chain, "A good film.")
+    classifier = chain.context.predictor.classifier
+    exact = classifier.exact
+
+    def unmoved_by_the_first_edit(texts):
+        return exact(["A good film." if text == first["text"] else text for text in texts])
+
+    monkeypatch.setattr(classifier, "is_exact", False)
+    monkeypatch.setattr(classifier, "exact", unmoved_by_the_first_edit)
+    [second] = edit(chain, "A good film.")
+    assert second["status"] == "flipped" and second["text"] != first["text"]
