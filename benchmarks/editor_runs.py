@@ -33,8 +33,8 @@ def sample_texts(kind: str, count: int, *, training: bool = False) -> list[str]:
         random.Random(0).shuffle(distinct)
         texts = [text for text in distinct[training::2] if kind == "sentences" or len(text.split()) >= 15]
     else:
-        lines = iter((DATA / "imdb" / ("train.jsonl" if training else "test.jsonl")).read_text().splitlines())
-        texts = sorted((json.loads(line)["text"].replace("<br />", " ") for line in lines), key=len)
+        rows = (DATA / "imdb" / ("train.jsonl" if training else "test.jsonl")).read_text().splitlines()
+        texts = sorted((json.loads(row)["text"].replace("<br />", " ") for row in rows), key=len)
         texts = texts[: len(texts) // 7] if kind == "short-reviews" else texts
         random.Random(0).shuffle(texts)
     return texts[:count]

@@ -15,7 +15,6 @@ from typing import Any
 from benchmarks.editor_runs import DATA, show
 from benchmarks.processes import Run, cfdata, python
 from cfdata.corpus import Corpus
-from cfdata.scoring.summary import summarise
 
 EDITORS = ("pivot", "mice", "textfooler", "polyjuice", "rl", "llm")
 _UNTRAINED = ("textfooler", "llm")
@@ -100,8 +99,9 @@ def _row(feature: str, interface: str, count: int | None, run: Run) -> dict[str,
 
 
 def _quality(folder: Path) -> dict[str, Any]:
-    corpus = Corpus.open(folder)
-    [step] = summarise(corpus, corpus.builds[-1]).steps
+    figures = Corpus.open(folder).builds[-1].figures
+    assert figures
+    [step] = figures.steps
     return {"flipped %": 100 * step.flip_rate, "distance": step.minimality}
 
 

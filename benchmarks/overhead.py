@@ -34,7 +34,7 @@ _NO_TORCH = "import sys; from cfdata.cli import main; main(standalone_mode=False
 
 def start(scratch: Path) -> list[dict[str, Any]]:
     """The best of three cold processes each. `explain` has learnt its lexicon in a run before."""
-    programs = {
+    programs: dict[str, list[object]] = {
         "cfdata --help": ["-m", "cfdata", "--help"],
         "import and load explain's models": ["-c", _LOAD],
         "cfdata explain": ["-m", "cfdata", "explain", _SENTENCE, "--cache-dir", scratch],
@@ -96,7 +96,7 @@ def _write(file: Path, count: int) -> Path:
     return file
 
 
-PARTS: dict[str, Callable[[Path], list[dict[str, Any]]]] = {f.__name__: f for f in (start, cached, rows, share)}  # type: ignore[misc]
+PARTS: dict[str, Callable[[Path], list[dict[str, Any]]]] = {f.__name__: f for f in (start, cached, rows, share)}
 
 
 def main() -> None:

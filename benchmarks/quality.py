@@ -127,7 +127,7 @@ def peer_pairs(peer: str, pairs: Sequence[Pair]) -> list[Pair]:
 
 def _interval(values: Sequence[float]) -> str | None:
     estimate = mean(values)
-    return estimate and f"{estimate.value:.1f} ({estimate.low or 0:.1f} to {estimate.high or 0:.1f})"
+    return f"{estimate.value:.1f} ({estimate.low or 0:.1f} to {estimate.high or 0:.1f})" if estimate else None
 
 
 def _is_right(chain: list[Row]) -> bool:

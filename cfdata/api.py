@@ -87,8 +87,8 @@ def explain(text: str, **options: Any) -> Explanation:
     :raises InputError: If the text is empty or too long.
     """
     # For one text, converting a model to int8 takes longer than it saves.
-    defaults = {"precision": "fp32"}
-    [context] = contexts(pa.table({"text": [text]}), **defaults | options | {"split": "explain"})
+    options = {"precision": "fp32", **options, "split": "explain"}
+    [context] = contexts(pa.table({"text": [text]}), **options)
     chain = Chain(context)
     [original] = chain.original.function([{"text": text}])
     if original["status"] in ("empty", "too_long"):
@@ -119,9 +119,8 @@ def train(kind: str, source: Any, *, out: str | Path | None = None, **options: A
     if target and target.exists() and (target.is_file() or any(target.iterdir())):
         raise InputError(f"{out} is not empty. Give --out a new folder.")
     context = next(contexts(source, **options if kind in _STAGES else {**options, "editor": kind}))
-    if kind in _STAGES:
-        model = _STAGES[kind](context)
-    elif not (model := context.recipe.editor.resolved(context).trained(context)):
+    model = _STAGES[kind](context) if kind in _STAGES else context.recipe.editor.resolved(context).trained(context)
+    if not model:
         raise InputError(f"The editor {kind} has nothing to train. It may need training rows: see --train-data.")
     return Path(shutil.copytree(model.folder(), target, dirs_exist_ok=True)) if target else model.folder()
 

@@ -63,7 +63,7 @@ class Plan:
         changes = {"editor": self.chain.settings, "metrics": recipe.metrics.resolved(context), "revisions": pins}
         if hub := context.source.hub:
             changes["source"] = recipe.source.model_copy(update={"revision": hub.revision, "license": hub.license})
-        for role in filter(None, [context.predictor_role, self.verifier and self.verifier.role]):
+        for role in [context.predictor_role, *([self.verifier.role] if self.verifier else [])]:
             name = role.model.name if role.model and role.model.origin != "trained" else None
             version = (role.settings.version or UNVERSIONED) if role.function else None
             changes[role.name] = role.settings.model_copy(update={"model": name, "version": version})

@@ -1,7 +1,6 @@
 """`cfdata build`"""
 
 import re
-from dataclasses import asdict
 from typing import Any
 
 import click
@@ -59,17 +58,16 @@ def build(
 
 def _report(built: Any, as_json: bool) -> None:
     from cfdata.cli import views
-    from cfdata.scoring.summary import summarise
 
-    summaries = [(build, summarise(built.corpus, build)) for build in built.builds]
     if as_json:
-        builds = [{"config": build.config, "split": build.split, **asdict(summary)} for build, summary in summaries]
+        shown = {"inputs", "steps", "statuses"}
+        builds = [{"config": b.config, "split": b.split, **b.figures.model_dump(include=shown)} for b in built.builds]
         shared.print_json({"out": str(built.corpus.path), "builds": builds})
         return
-    if len(summaries) == 1:
+    if len(built.builds) == 1:
         views.print_samples(built.corpus, built.builds[0])
-    for build, summary in summaries:
-        views.print_summary(build, summary)
+    for build in built.builds:
+        views.print_summary(build)
     views.print_loading(built.corpus, built.builds[0])
 
 

@@ -18,7 +18,6 @@ def show(*, corpus: str, config: str | None, chain_id: str | None, limit: int, a
     """Print a corpus's chains as diffs, and its metrics."""
     from cfdata.cli import views
     from cfdata.corpus import Corpus
-    from cfdata.scoring.summary import summarise
 
     opened = Corpus.open(corpus)
     shown = [
@@ -33,4 +32,4 @@ def show(*, corpus: str, config: str | None, chain_id: str | None, limit: int, a
     for build, chains in shown:
         for chain in chains:
             views.print_chain(chain)
-        views.print_summary(build, summarise(opened, build))
+        views.print_summary(build)

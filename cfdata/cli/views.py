@@ -11,7 +11,6 @@ from rich.text import Text
 
 from cfdata.cache import Row
 from cfdata.corpus import Build, Corpus
-from cfdata.scoring.summary import Summary
 from cfdata.terminal import printable
 from cfdata.text.spans import Edit
 
@@ -82,8 +81,10 @@ def print_samples(corpus: Corpus, build: Build) -> None:
         print_chain(chain[:2], whole=False)
 
 
-def print_summary(build: Build, summary: Summary) -> None:
+def print_summary(build: Build) -> None:
     """Print the metrics by step, and why chains ended."""
+    if not (summary := build.figures):
+        return
     rows = (
         [step.step, step.attempted, f"{step.flip_rate:.0%}", step.minimality, step.inconsistency, step.labelled]
         for step in summary.steps

@@ -1,8 +1,7 @@
-"""Computing what the card says of a build."""
+"""Computing what the card and the terminal say of a build."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict
 from itertools import islice
 
 import numpy as np
@@ -13,7 +12,7 @@ from cfdata.cache import Row
 from cfdata.corpus.manifest import Build, Corpus
 from cfdata.corpus.records import Figures, Sample, StepRecord
 from cfdata.corpus.schema import card_features, chain_schema
-from cfdata.scoring.summary import summarise
+from cfdata.scoring.chains import inconsistency, minimality
 
 _SAMPLES = 3
 _CONTEXT = 80
@@ -22,13 +21,37 @@ _MAX_EDITS_SHOWN = 12
 
 def figures_of(corpus: Corpus, build: Build) -> Figures:
     """Read a build's rows, a few at a time."""
-    summary, usual = summarise(corpus, build), chain_schema(build.labels).names
+    statuses: Counter[str] = Counter()
+    attempted, flipped, labelled = (Counter[int]() for _ in range(3))
+    distances = []
+    for chain in corpus.chains(build, ["chain_id", "step", "status", "distance", "label"]):
+        edits = [row for row in chain if row["status"] == "flipped"]
+        statuses.update(row["status"] for row in chain)
+        attempted.update(row["step"] for row in chain[1:])
+        flipped.update(row["step"] for row in edits)
+        labelled.update(row["step"] for row in edits if row["label"] is not None)
+        distances.append([row["distance"] for row in edits])
+    mins, incs = dict(enumerate(minimality(distances), 1)), dict(enumerate(inconsistency(distances), 1))
+    usual = chain_schema(build.labels).names
     further = pa.schema([field for field in corpus.schema(build) if field.name not in usual])
     medians = _medians(corpus, build, [field.name for field in further if pa.types.is_floating(field.type)])
+    steps = [
+        StepRecord(
+            step=n,
+            attempted=attempted[n],
+            flipped=flipped[n],
+            labelled=labelled[n],
+            flip_rate=flipped[n] / attempted[n],
+            minimality=mins.get(n),
+            inconsistency=incs.get(n),
+            medians=medians.get(n, {}),
+        )
+        for n in sorted(attempted)
+    ]
     return Figures(
-        inputs=summary.inputs,
-        statuses=summary.statuses,
-        steps=[StepRecord(**asdict(step), medians=medians.get(step.step, {})) for step in summary.steps],
+        inputs=len(distances),
+        statuses=statuses,
+        steps=steps,
         samples=list(islice(_samples(corpus, build), _SAMPLES)),
         features=card_features(further),
     )

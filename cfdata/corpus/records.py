@@ -8,8 +8,11 @@ VERSION_PATTERN = r"^(0|[1-9][0-9]{0,8})(\.(0|[1-9][0-9]{0,8})){2}$"
 
 
 class StepRecord(BaseModel):
-    """Step n of a build. See `cfdata.scoring.summary.StepFigures`.
+    """Step n of a build.
 
+    :param attempted: Chains that were alive before this step.
+    :param flipped: Those that it flipped.
+    :param labelled: Those whose edit the verifier confirmed.
     :param medians: Of each further metric, over this step's edits.
     """
 
@@ -36,6 +39,7 @@ class Sample(BaseModel):
 class Figures(BaseModel):
     """All that the card says of a build's rows, so that a corpus of many builds reads each of them once.
 
+    :param statuses: The number of rows with each.
     :param features: The columns of further metrics, as a card's metadata writes them.
     """
 

@@ -36,7 +36,7 @@ class Classifier:
             ranked = np.sort(probabilities, axis=1)
             close = np.flatnonzero(ranked[:, -1] < ranked[:, -2] * np.exp(_CLOSE_CALL))
             if close.size:
-                probabilities[close] = self.exact([texts[index] for index in close])
+                probabilities[close] = self.exact([texts[index] for index in close.tolist()])
         return probabilities
 
     def exact(self, texts: Sequence[str]) -> np.ndarray:

@@ -99,7 +99,7 @@ class _Loader(yaml.SafeLoader):
 
 # `yes`, `no`, `on` and `off` are label names as often as not. Pydantic still reads them where a switch is expected.
 _Loader.yaml_implicit_resolvers = {
-    first: [resolver for resolver in resolvers if first in "tTfF" or not resolver[0].endswith(":bool")]
+    first: [resolver for resolver in resolvers if first in set("tTfF") or not resolver[0].endswith(":bool")]
     for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
 }
 

@@ -14,7 +14,6 @@ import toy
 from cfdata.cards.metric import space_files
 from cfdata.errors import InputError
 from cfdata.scoring.install import NAMES, module_path
-from cfdata.scoring.summary import summarise
 from cfdata.text.words import words
 from tests.helpers import reviews
 
@@ -177,7 +176,7 @@ def test_all_five_combine_and_agree_with_a_build(load, build, tiny_causal_lm):
     result = combined.compute(
         predictor=toy.keywords, base_model=tiny_causal_lm, fine_model=tiny_causal_lm, precision="fp32"
     )
-    steps = summarise(built.corpus, built.builds[0]).steps
+    steps = built.builds[0].figures.steps
     assert series(result, "min") == [step.minimality for step in steps]
     assert series(result, "inc") == [step.inconsistency for step in steps[:-1]]
     assert series(result, "flip_rate") == [step.flip_rate for step in steps] == [5 / 6, 1, 1]

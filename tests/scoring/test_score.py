@@ -11,7 +11,6 @@ from cfdata.corpus import Corpus
 from cfdata.errors import InputError
 from cfdata.models.runtime import Runtime
 from cfdata.scoring.api import score
-from cfdata.scoring.summary import summarise
 from tests.helpers import SHARED_DATA, cli, needs_shared_data, reviews, rows_of, write_jsonl
 
 CHAINS = [
@@ -35,7 +34,7 @@ def test_a_corpus_alone_can_be_scored(build, tmp_path):
     built = build([*reviews(6), {"text": "hello", "label": "negative"}, {"text": "", "label": "negative"}], steps=3)
     (tmp_path / "reviews.jsonl").unlink()
     shutil.rmtree(tmp_path / "cache")
-    [scores], steps = score(built.corpus.path), summarise(built.corpus, built.builds[0]).steps
+    [scores], steps = score(built.corpus.path), built.builds[0].figures.steps
     assert values(scores, "minimality") == [step.minimality for step in steps]
     assert values(scores, "flip_rate") == [step.flip_rate for step in steps] == [6 / 7, 1, 1]
     assert values(scores, "flip_rate_all") == values(scores, "verified_flip_rate") == [6 / 8] * 3

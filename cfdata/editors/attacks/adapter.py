@@ -131,7 +131,7 @@ class AttackEditor:
 
     def _edit(self, task: Task) -> Outcome:
         self.victim.task, parts = task, self.attack
-        limits = [_OpenWords(task), *([] if all(task.editable) else [_AllowedEdits(task)])]
+        limits: list[Any] = [_OpenWords(task), *([] if all(task.editable) else [_AllowedEdits(task)])]
         if not limits[0]._get_modifiable_indices(AttackedText(task.text)):
             return "no_candidates"
         attack = textattack.Attack(

@@ -82,4 +82,4 @@ class Lexicon:
             raise InputError(f"{folder} is not a lexicon that `cfdata train pivot` wrote in format {FORMAT}.")
         if fields["labels"] != list(labels):
             raise InputError(f"The lexicon in {folder} is for the labels {', '.join(fields['labels'])}.")
-        return cls(**fields | {"gauge": Gauge(*fields["gauge"])}, **load_file(folder / "model.safetensors"))
+        return cls(**fields | load_file(folder / "model.safetensors") | {"gauge": Gauge(*fields["gauge"])})

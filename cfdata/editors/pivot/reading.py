@@ -105,13 +105,13 @@ def _is_plain_word(token: Token, lexicon: Lexicon) -> bool:
     if (not token.whitespace_ and after[:1].isalpha()) or before.text_with_ws[-1:].isalpha():
         return False
     row = lexicon.index.get(token.lower_)
-    common = row is not None and lexicon.tags[row] > 0
+    common = bool(row is not None and lexicon.tags[row] > 0)
     if not token.is_title:
         return common or not is_name(token)
     opens = token.is_sent_start or before.text.isspace() or before.text[-1:] in _OPENERS
     in_title = after.istitle() and after != "I"
     named = token.pos_ == "PROPN" or token.ent_type_ == "PERSON"
-    return opens and not in_title and (not named or (common and lexicon.relevance[row] > 0.7))
+    return bool(opens and not in_title and (not named or (common and lexicon.relevance[row] > 0.7)))
 
 
 def _clauses(sentence: Span) -> Iterator[Span]:

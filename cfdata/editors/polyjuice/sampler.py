@@ -101,7 +101,7 @@ class Sampler:
         waiting = [index for index, row in enumerate(ids) if len(row) < self.window]
         written: list[list[str]] = [[] for _ in ids]
         while waiting:
-            tree, starts = _Tree(self.model), {}
+            tree, starts = _Tree(self.model), dict[int, Any]()
             while waiting and len(tree.tokens) + 4 * self.samples * len(starts) < _TREE_NODES:
                 index = waiting.pop(0)
                 starts[index] = tree.add(ids[index])
