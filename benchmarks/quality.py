@@ -9,6 +9,7 @@ Only inputs that the predictor gets right are counted. The judge's and GPT-2's s
 import argparse
 import json
 import random
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -120,9 +121,14 @@ def chain_figures(name: str, chains: Sequence[list[Row]]) -> dict[str, Any]:
 def peer_pairs(peer: str, pairs: Sequence[Pair]) -> list[Pair]:
     """The published edits of those originals that the peer was given."""
     rows = map(json.loads, (DATA / "peer-edits" / f"{peer}.jsonl").read_text().splitlines())
-    found = {"".join(row["text"].split()): row for row in rows}
-    matched = ((found.get("".join(pair.text.split())), pair.gold) for pair in pairs)
+    found = {_opening(row["text"]): row for row in rows}
+    matched = ((found.get(_opening(pair.text)), pair.gold) for pair in pairs)
     return [Pair(row["text"], gold, None if row["edited"] == "-1" else row["edited"]) for row, gold in matched if row]
+
+
+def _opening(text: str) -> str:
+    """CREST's originals have been through T5's tokenizer, so reviews are matched by their first letters."""
+    return re.sub(r"<unk>br />|<unk>|[^A-Za-z]", "", text)[:80]
 
 
 def _interval(values: Sequence[float]) -> str | None:
