@@ -54,3 +54,10 @@ def test_a_builder_finds_its_own_subfolder(tmp_path, tiny_classifier):
     write_jsonl(tmp_path / "data" / "newsgroups" / "test.jsonl", reviews(2))
     options = ["--editor", "toy", "--predictor", tiny_classifier, "--set", "verifier=false", "--dry-run"]
     assert "# 6 rows" in cli("build", "imdb", "--data", tmp_path / "data", "--split", "test", *options).stdout
+
+
+def test_a_terminal_without_emoji_still_shows_the_chain(build, tmp_path):
+    build([{"text": "A good film 👍", "label": "positive"}])
+    assert "{+bad+} film \\U0001f44d" in finish(
+        start("-m", "cfdata", "show", tmp_path / "corpus", PYTHONIOENCODING="ascii")
+    )

@@ -1,5 +1,6 @@
 """The command line. Commands parse, call the library and print; they import the library only when they run."""
 
+import io
 import logging
 import sys
 from typing import Any
@@ -56,6 +57,9 @@ _debug_option = click.option("--debug", is_flag=True, expose_value=False, callba
 @_debug_option
 def main() -> None:
     """Build corpora of text counterfactuals."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A text may hold characters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 main.add_command(build.build)
