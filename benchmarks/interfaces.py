@@ -15,6 +15,7 @@ from typing import Any
 from benchmarks.editor_runs import DATA, show
 from benchmarks.processes import Run, cfdata, python
 from cfdata.corpus import Corpus
+from cfdata.recipe import parse_assignment
 
 EDITORS = ("pivot", "mice", "textfooler", "polyjuice", "rl", "llm")
 _UNTRAINED = ("textfooler", "llm")
@@ -37,12 +38,15 @@ evaluate.load(str(module_path(name))).compute(predictions=chains, **options)
 """
 
 
-def measure(kind: str, size: int, editors: Sequence[str], scratch: Path) -> Iterator[dict[str, Any]]:
+def measure(
+    kind: str, size: int, editors: Sequence[str], settings: Sequence[str], scratch: Path
+) -> Iterator[dict[str, Any]]:
     """A row for each training stage, and for each feature, interface and size."""
     source, paths = KINDS[kind]["source"], {key: str(DATA / v) for key, v in KINDS[kind].items() if key != "source"}
     flags = [part for key, path in paths.items() for part in (f"--{key.replace('_', '-')}", path)]
-    pairs = {"editor_defaults.polyjuice.pairs": str(DATA / "imdb-pairs" / "train.jsonl")}
-    flags += [f"--set={key}={value}" for key, value in (pairs | {"source.split": "test"}).items()]
+    overrides = {"editor_defaults.polyjuice.pairs": str(DATA / "imdb-pairs" / "train.jsonl")}
+    overrides |= {"source.split": "test", **dict(map(parse_assignment, settings))}
+    flags += [f"--set={key}={value}" for key, value in overrides.items()]
     trained = {}
     for stage in [*["predictor", "verifier"] * (kind == "posts"), "lm", *(e for e in editors if e not in _UNTRAINED)]:
         trained[stage] = cfdata("train", stage, source, *flags)
@@ -51,7 +55,7 @@ def measure(kind: str, size: int, editors: Sequence[str], scratch: Path) -> Iter
     for count in (size, 10 * size):
         corpus = scratch / f"{kind}-{count}"
         for editor in editors:
-            options = {**paths, "editor": editor, "limit": count, "steps": 1, "split": "test", "settings": pairs}
+            options = {**paths, "editor": editor, "limit": count, "steps": 1, "settings": overrides}
             command = ["build", source, *flags, "--editor", editor, "--limit", count, "--steps", 1, "--out", corpus]
             run = cfdata(*command, CFDATA_CACHE=_cold_cache(scratch))
             yield _row(f"build {editor}", "command", count, run) | _quality(corpus)
@@ -111,10 +115,11 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=5)
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
     parser.add_argument("--editors", nargs="+", choices=EDITORS, default=list(EDITORS))
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for every recipe")
     given = parser.parse_args()
     for kind in given.kinds:
         with tempfile.TemporaryDirectory() as scratch:
-            show(kind, list(measure(kind, given.size, given.editors, Path(scratch))))
+            show(kind, list(measure(kind, given.size, given.editors, given.set, Path(scratch))))
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ def rows(scratch: Path, counts: Sequence[int] = (25_000, 250_000)) -> list[dict[
     return found
 
 
-def share(scratch: Path, count: int = 40) -> list[dict[str, Any]]:
+def share(scratch: Path, count: int = 20) -> list[dict[str, Any]]:
     """The time of a default build's shards, once its models are loaded. spaCy's parsing counts as outside."""
     from cfdata.cache import Cache
     from cfdata.models.runtime import Runtime

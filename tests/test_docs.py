@@ -29,7 +29,7 @@ def run(language, code, folder, home):
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     home = tmp_path_factory.mktemp("demo")
-    (home / "output").write_text(run("sh", "cfdata build demo --limit 8 --steps 2", home, home))
+    (home / "output").write_text(run("sh", "cfdata metrics install; cfdata build demo --limit 8 --steps 2", home, home))
     return home
 
 

@@ -20,9 +20,9 @@ from tests.helpers import ROOT, cli, corpus_rows, finish, reviews, rows_of, star
 STAGES = {
     "training": ("torch.optim:AdamW.step", 2),
     "original": ("cfdata.chain:Chain._read_originals", 2),
-    "step": ("cfdata.chain:Chain._edit", 2),
     "verify": ("cfdata.verify:Verifier._verdicts", 1),
     "metric": ("cfdata.models.causal:CausalLM.perplexities", 1),
+    "step": ("cfdata.chain:Chain._edit", 2),
     "rows": ("cfdata.corpus.writer:Update._place", 2),
     "card": ("cfdata.corpus.writer:Update._write", 3),
 }
