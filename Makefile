@@ -31,7 +31,7 @@ demo: setup
 	.venv/bin/cfdata build demo --out corpus
 
 test: setup
-	.venv/bin/pytest -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile
 
 # TextAttack holds transformers at 4.57, so it has an environment of its own.
 test-textattack: .venv-textattack/ready

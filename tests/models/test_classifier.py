@@ -29,10 +29,10 @@ def test_reduced_precision_keeps_every_verdict_and_exact_is_plain_transformers(p
     assert (quick.argmax(1) == plain.argmax(1)).all() and 0 < np.abs(np.log(quick / plain)).max() < 1
 
 
-def test_a_text_longer_than_the_window_keeps_its_tail(build, tiny_classifier):
-    tail = " The dog ran." * 100
-    [_, row] = rows_of(build([{"text": f"A good film.{tail}"}], predictor=tiny_classifier))
-    assert row["text"] == f"A bad film.{tail}"
+def test_a_text_longer_than_the_window_keeps_its_tail(build):
+    text = "It is a good film. " * 100 + "The dog ran."
+    [_, row] = rows_of(build([{"text": text}], predictor=SENTIMENT_MODEL))
+    assert row["text"] == text.replace("good", "bad")
 
 
 def test_batches_shrink_after_running_out_of_memory():
