@@ -8,7 +8,6 @@ Run it where `cfdata[textattack]` is installed. The peer gets the candidates and
 
 import time
 from collections.abc import Sequence
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,7 +93,8 @@ def measure(kind: str = "reviews", count: int = 50, editors: Sequence[str] = ("t
     """
     texts = sample_texts(kind, count)
     runs = {"TextAttack": (peer := run_textattack(texts))}
-    for editor, precision in product(editors, ("auto", "fp32")):
+    # textfooler searches in fp32 by itself.
+    for editor, precision in [*((e, "auto") for e in editors), *((e, "fp32") for e in editors if e == "pivot")]:
         name, _, masker = editor.partition(":")
         settings = {"editor.masker": masker} if masker else {}
         if name == "pivot":

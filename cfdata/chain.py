@@ -52,7 +52,10 @@ class Chain:
     @cached_property
     def editor(self) -> Editor:
         """The loaded editor."""
-        return self.settings.load(self.context)
+        context = self.context
+        if self.settings.needs_fp32 and context.recipe.precision == "auto" and context.predictor.classifier:
+            context.predictor.classifier.stay_exact()
+        return self.settings.load(context)
 
     def _read_originals(self, rows: list[Row]) -> list[Row]:
         texts = [row["text"] for row in rows if not text_fault(row["text"])]

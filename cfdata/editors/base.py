@@ -77,6 +77,9 @@ class EditorSettings(Settings):
     keeps_label: ClassVar[bool] = False
     """True for an attack, whose edits claim to leave the true label as it was."""
 
+    needs_fp32: ClassVar[bool] = False
+    """True for a search that ranks by changes in probability so small that rounding would decide it."""
+
     name: str
     max_queries: PositiveInt = 2000
 

@@ -43,6 +43,10 @@ class Classifier:
         """Probabilities computed in fp32."""
         return self._probabilities(self._exact_model, texts)
 
+    def stay_exact(self) -> None:
+        """Compute all probabilities in fp32 from now on."""
+        self._quick_model, self.is_exact = self._exact_model, True
+
     def attributions(self, texts: Sequence[str], classes: Sequence[int], method: str) -> list[TokenScores]:
         """The character range and weight of each token, for one class per text.
 

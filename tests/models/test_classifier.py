@@ -6,6 +6,7 @@ import torch
 from transformers import pipeline
 
 import cfdata
+import toy
 from cfdata.models.classifier import Classifier
 from cfdata.models.locate import locate
 from cfdata.models.runtime import Runtime
@@ -69,3 +70,11 @@ def test_a_search_that_rounding_misled_goes_on(tiny_classifier, tiny_masked_lm, 
     monkeypatch.setattr(classifier, "exact", unmoved_by_the_first_edit)
     [second] = edit(chain, "A good film.")
     assert second["status"] == "flipped" and second["text"] != first["text"]
+
+
+def test_an_attack_searches_in_fp32_unless_told_otherwise(monkeypatch):
+    monkeypatch.setattr("cfdata.models.runtime._has_bf16", lambda _: True)
+    monkeypatch.setattr(toy.ToySettings, "needs_fp32", True)
+    for precision, exact in [("auto", True), ("bf16", False)]:
+        predictor = chain_of("toy", predictor=SENTIMENT_MODEL, precision=precision).editor.predictor
+        assert np.array_equal(predictor(TEXTS), predictor.classifier.exact(TEXTS)) == exact

@@ -36,6 +36,7 @@ class TextAttackSettings(EditorSettings):
     """See docs/editors/textattack.md."""
 
     keeps_label: ClassVar[bool] = True
+    needs_fp32: ClassVar[bool] = True
 
     options: dict[str, bool | int | float | str] = Field(default_factory=dict)
     stop_words: Literal["spacy", "nltk"] = "spacy"

@@ -22,6 +22,7 @@ class TextFoolerSettings(EditorSettings):
     """See docs/editors/textfooler.md."""
 
     keeps_label: ClassVar[bool] = True
+    needs_fp32: ClassVar[bool] = True
 
     vectors: str | None = None
     candidates: PositiveInt = 50
