@@ -7,6 +7,7 @@ Training stages that cfdata's cache already holds take no time; give CFDATA_CACH
 
 import argparse
 import json
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -76,7 +77,9 @@ def _afterwards(corpus: Path, count: int, lm: str, scratch: Path) -> Iterator[di
         "report": (["--out", report], "write_report", {"out": report}),
     }
     for name, (flags, function, options) in features.items():
-        yield _row(name, "command", count, cfdata(name, corpus, *flags, CFDATA_CACHE=_cold_cache(scratch)))
+        # Scoring adds columns, so each interface is given a corpus that lacks them.
+        copy = shutil.copytree(corpus, scratch / f"{corpus.name}-{name}")
+        yield _row(name, "command", count, cfdata(name, copy, *flags, CFDATA_CACHE=_cold_cache(scratch)))
         run = python("-c", _CALL, function, json.dumps(options), corpus, CFDATA_CACHE=_cold_cache(scratch))
         yield _row(name, "Python", count, run)
     with Hub() as hub:
