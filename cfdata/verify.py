@@ -54,4 +54,5 @@ class Verifier:
             return read([row["text"] for row in batch], [int(np.argmax(row["probabilities"])) for row in batch])
 
         views = each_or_alone(views_of, rows)
-        return [{"status": "error"} if view is None else {"verdict": view.tolist()} for view in views]
+        sound = (view if view is not None and np.isfinite(view).all() else None for view in views)
+        return [{"status": "error"} if view is None else {"verdict": view.tolist()} for view in sound]

@@ -71,3 +71,10 @@ def test_a_guess_saves_the_entailment_model_work_and_never_decides():
     texts = ["A dreadful, boring film.", "A wonderful, moving film."]
     assert model(texts, [0, 1]).argmax(1).tolist() == [0, 1] and len(read) == 2
     assert np.allclose(model(texts, [1, 0]), model(texts), atol=1e-4)
+
+
+def test_nan_from_the_entailment_model_is_not_cached(build, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(ZeroShot, "__call__", lambda _, texts: np.full((len(texts), 2), np.nan))
+        assert set(labels(build(GOOD, verifier=None)).values()) == {None}
+    assert labels(build(GOOD, verifier=None))["A bad film."] == "negative"
