@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from cfdata.models.int8 import can_convert
+from cfdata.models.first_token import shortened
+from cfdata.models.int8 import can_convert, with_int8_encoder
 from cfdata.models.runtime import Runtime, window
 
 # Reduced precision seldom moves a logit by more than this, so a wider lead gets no second look during a search.
@@ -70,13 +71,19 @@ class Classifier:
 
     @cached_property
     def _quick_model(self) -> Any:
-        return self.runtime.quickened(self.model, self.folder)
+        if self.runtime.int8 and can_convert(self.model.config):
+            return with_int8_encoder(self.model, self.folder)
+        return self._short_model
+
+    @cached_property
+    def _short_model(self) -> Any:
+        return shortened(self.model)
 
     @cached_property
     def _exact_model(self) -> Any:
         if self.runtime.dtype == torch.float32:
-            return self.model
-        return self.runtime.load(AutoModelForSequenceClassification, self.folder, exact=True)
+            return self._short_model
+        return shortened(self.runtime.load(AutoModelForSequenceClassification, self.folder, exact=True))
 
     @cached_property
     def _eager_model(self) -> Any:
@@ -108,6 +115,6 @@ class Classifier:
         total = torch.zeros_like(embeddings, dtype=torch.float32)
         for step in range(1, steps + 1):
             point = (embeddings * step / steps).requires_grad_()
-            logits = self.model(inputs_embeds=point, attention_mask=inputs["attention_mask"]).logits
+            logits = self._short_model(inputs_embeds=point, attention_mask=inputs["attention_mask"]).logits
             total += torch.autograd.grad(logits.gather(1, classes[:, None]).sum(), point)[0]
         return (total * embeddings / steps if integrated else total).abs().sum(-1)

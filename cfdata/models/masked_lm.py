@@ -26,7 +26,6 @@ class MaskedLM:
         self.runtime = runtime
         self.tokenizer = runtime.tokenizer(folder)
         self.model = runtime.load(AutoModelForMaskedLM, folder)
-        self._quick_model = runtime.quickened(self.model, folder)
         self.window = window(self.model, self.tokenizer)
         self._special = set(self.tokenizer.all_special_ids) - {self.tokenizer.unk_token_id}
         spellings = _whole_words(self.tokenizer.get_vocab())
@@ -51,7 +50,7 @@ class MaskedLM:
             blanks = inputs["input_ids"] == self.tokenizer.mask_token_id
             # The output layer is a third of the work, and only the blanks need it.
             with self.model.get_output_embeddings().register_forward_pre_hook(lambda _, states: states[0][blanks]):
-                scores = self._quick_model(**inputs).logits.float().log_softmax(-1).cpu()
+                scores = self.model(**inputs).logits.float().log_softmax(-1).cpu()
             words, (places, capitals) = scores[:, self._ids], self._capitals
             words[:, places] = torch.logaddexp(words[:, places], scores[:, capitals])
             return [part.numpy() for part in words.split(blanks.sum(1).tolist())]

@@ -11,7 +11,6 @@ import transformers
 from safetensors import SafetensorError
 
 from cfdata.errors import InputError
-from cfdata.models import int8
 
 T = TypeVar("T")
 
@@ -21,7 +20,7 @@ class Runtime:
 
     :param device: A torch device, or `auto` for CUDA, else MPS, else the CPU.
     :param precision: `fp32`, `bf16`, `int8`, or `auto` for bf16 where the hardware computes in it, else int8 on a
-        processor for which CTranslate2 is installed. int8 is used by `quickened` alone.
+        processor for which CTranslate2 is installed. int8 is for the predictor and MiCE's infiller.
     """
 
     def __init__(self, device: str = "auto", precision: str = "auto") -> None:
@@ -51,10 +50,6 @@ class Runtime:
             reason = str(error).splitlines()[0]
             raise InputError(f"{folder} can't be loaded as {auto_class.__name__} from safetensors: {reason}") from error
         return model.to(self.device).eval().requires_grad_(False)
-
-    def quickened(self, model: Any, folder: Path) -> Any:
-        """The fastest stand-in for a loaded model's forward pass. It may be the model itself."""
-        return int8.with_int8_encoder(model, folder) if self.int8 and int8.can_convert(model.config) else model
 
     def tokenizer(self, folder: Path) -> Any:
         """Load a tokenizer. No code is run."""

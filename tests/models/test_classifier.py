@@ -3,11 +3,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from transformers import pipeline
+from transformers import AutoConfig, AutoModelForSequenceClassification, pipeline
 
 import cfdata
 import toy
 from cfdata.models.classifier import Classifier
+from cfdata.models.first_token import shortened
 from cfdata.models.locate import locate
 from cfdata.models.runtime import Runtime
 from cfdata.roles import SENTIMENT_MODEL
@@ -28,6 +29,23 @@ def test_reduced_precision_keeps_every_verdict_and_exact_is_plain_transformers(p
     assert np.allclose(classifier.exact(TEXTS), plain, atol=1e-5)
     quick = classifier(TEXTS)
     assert (quick.argmax(1) == plain.argmax(1)).all() and 0 < np.abs(np.log(quick / plain)).max() < 1
+
+
+@pytest.mark.parametrize("architecture", ["bert", "distilbert", "roberta", "xlm-roberta"])
+def test_a_shortened_classifier_gives_the_same_logits_and_gradients(architecture):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 4, "initializer_range": 0.3}
+    model = AutoModelForSequenceClassification.from_config(AutoConfig.for_model(architecture, vocab_size=9, **sizes))
+    for name, weight in model.eval().named_parameters():
+        weight.data += torch.randn_like(weight) * name.endswith("bias") / 4
+    inputs = Runtime("cpu").pad([[2, 3, 4, 5, 6], [2, 8], [7]], model.config.pad_token_id)
+    short = shortened(model)
+    assert short is not model and torch.allclose(short(**inputs).logits, model(**inputs).logits, atol=1e-4)
+    point = model.get_input_embeddings()(inputs.pop("input_ids"))
+    ours, plain = (
+        torch.autograd.grad(m(inputs_embeds=point, **inputs).logits[:, 0].sum(), point)[0] for m in (short, model)
+    )
+    assert torch.allclose(ours, plain, atol=1e-3)
 
 
 def test_a_text_longer_than_the_window_keeps_its_tail(build):

@@ -18,6 +18,7 @@ from cfdata.editors.mice import MiceSettings
 from cfdata.editors.mice.codec import Codec
 from cfdata.editors.mice.decoder import Decoder
 from cfdata.editors.mice.prompts import Prompt
+from cfdata.models.int8 import round_linears
 from cfdata.models.runtime import Runtime
 
 # A fill may be this many tokens longer than what it replaces.
@@ -52,6 +53,8 @@ class Infiller:
         self.runtime, self.settings = runtime, settings
         self.codec = Codec(runtime.tokenizer(folder))
         self.model = runtime.load(AutoModelForSeq2SeqLM, folder)
+        if runtime.int8:
+            round_linears(self.model)
         pieces = self.codec.tokenizer.convert_ids_to_tokens(range(len(self.codec.tokenizer)))
         plain = [index for index in range(len(pieces)) if index not in self.codec.special]
         # What may come next, besides the closing sentinel: at a fill's start, inside it, and once it is full.
