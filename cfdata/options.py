@@ -52,7 +52,7 @@ def contexts(
     rows = given.pop("data") if _in_memory(given.get("data")) else None
     overrides = {_KEYS.get(name, name): _plain(name, value) for name, value in given.items()}
     overrides |= {} if rows is None else {"source.data": None}
-    recipes = load_recipes(source, {**overrides, **(settings or {})})
+    recipes = load_recipes(source, overrides, settings or {})
     cache = Cache.at(cache_dir)
     return (
         Context(recipe, cache, device=device, functions=functions, tables=_tables(rows, recipe.source.split))

@@ -1,7 +1,7 @@
 """From a builder's name, a recipe file, a data file or a Hub id, plus overrides, to validated recipes."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from importlib.resources import files
 from itertools import islice, product
@@ -28,10 +28,10 @@ def builders() -> dict[str, Path]:
     return {path.stem: path for path in sorted(Path(str(files("cfdata.builders"))).glob("*.yaml"))}
 
 
-def load_recipes(source: str | Path | Mapping[str, Any], overrides: Mapping[str, Any]) -> list[Recipe]:
+def load_recipes(source: str | Path | Mapping[str, Any], *overrides: Mapping[str, Any]) -> list[Recipe]:
     """The recipe for `source`, or one for each cell of its `matrix`.
 
-    :param overrides: Values by dotted key, such as `editor.samples`. They win over the recipe and its matrix.
+    :param overrides: Values by dotted key, such as `editor.samples`. Each wins over all that comes before it.
     :raises InputError: If `source` names nothing, or a key or value is wrong.
     """
     tree = deepcopy(dict(source)) if isinstance(source, Mapping) else _tree_for(str(source))
@@ -132,13 +132,13 @@ def _cells(matrix: Any) -> Iterator[Tree]:
         yield from (dict(zip(block, values, strict=True)) for values in product(*block.values()))
 
 
-def _resolve(tree: Tree, cell: Tree, overrides: Mapping[str, Any]) -> Recipe:
+def _resolve(tree: Tree, cell: Tree, overrides: Sequence[Mapping[str, Any]]) -> Recipe:
     merged: Tree = {}
     if parent := cell.pop("extends", tree.pop("extends", None)):
         if str(parent) not in builders():
             raise InputError(f"extends: there is no builder {parent!r}. {suggest(str(parent), builders())}")
         merged = _read(builders()[parent])
-    for layer in (tree, cell, overrides):
+    for layer in (tree, cell, *overrides):
         if "source.data" in layer or (isinstance(layer.get("source"), Mapping) and "data" in layer["source"]):
             # Other rows don't inherit what was said of the rows that they replace.
             _section(merged, "source").update(license=None, citation=None, revision=None)

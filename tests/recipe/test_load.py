@@ -1,6 +1,7 @@
 import pytest
 
 import cfdata
+from cfdata.options import contexts
 from cfdata.recipe import load_recipes
 from cfdata.recipe.load import MAX_RECIPE_BYTES, builders
 from tests.helpers import cli, corpus_rows, reviews, write_jsonl
@@ -61,6 +62,11 @@ def test_flags_win_over_the_matrix_and_equal_cells_merge(load):
     content = "extends: imdb\nmatrix: {editor: [mice, pivot], pos: [null, adj]}"
     assert [(r.editor.name, r.pos) for r in load(content)][1:3] == [("mice", ["ADJ"]), ("pivot", [])]
     assert [(r.editor.name, r.pos) for r in load(content, pos="verb")] == [("mice", ["VERB"]), ("pivot", ["VERB"])]
+
+
+def test_settings_for_a_section_keep_the_option_that_names_its_model():
+    [context] = contexts("imdb", editor="rl", settings={"editor": {"episodes": 5}})
+    assert (context.recipe.editor.name, context.recipe.editor.episodes) == ("rl", 5)
 
 
 def test_other_rows_do_not_inherit_a_licence():
