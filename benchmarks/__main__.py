@@ -37,7 +37,7 @@ def _trained(kind: str, *flags: object) -> str:
 _PARTS: dict[str, Callable[[], list[str]]] = {
     "interfaces": list,
     "mice_peer": lambda: ["--model", _trained("mice")],
-    "textattack_peer": lambda: ["--editors", "textfooler", "pivot"],
+    "textattack_peer": list,
     "polyjuice_peer": lambda: ["--model", _trained("polyjuice", "--train-data", DATA / "imdb-pairs" / "train.jsonl")],
     "metrics": list,
     "overhead": list,

@@ -2,6 +2,8 @@
 
 cfdata build imdb --data DATA/imdb --limit all --steps 3 --out corpus
 python -m benchmarks.augmentation corpus --data DATA
+
+With `--limit`, all rows of the table are for those reviews, so give each build of the corpus the same limit.
 """
 
 import argparse
@@ -11,12 +13,13 @@ from typing import Any
 from benchmarks.editor_runs import DATA
 from cfdata.augment.compare import compare
 from cfdata.augment.learners import LINEAR, learner_for
-from cfdata.augment.rows import HeldOut, Labelled, training_rows, without
+from cfdata.augment.rows import HeldOut, Labelled, Training, text_key, training_rows, without
 from cfdata.cli.views import print_table
 from cfdata.corpus import Corpus
 from cfdata.errors import InputError
 
 _CLASSES = ["negative", "positive"]
+_PAIRS = "imdb-pairs/train.jsonl"
 _TESTS = {
     "IMDb test": ("imdb/test.jsonl", "text", "label"),
     "crowd-edited test": ("imdb-pairs/test.jsonl", "edited", "edited_label"),
@@ -41,8 +44,16 @@ def measure(
 
     tests = {name: read(*columns) for name, columns in (_VALIDATION if validation else _TESTS).items()}
     originals = read("imdb/train.jsonl", "text", "label")
-    edits = {"originals": [], "+ human edits": read("imdb-pairs/train.jsonl", "edited", "edited_label")}
-    edits |= _corpus_edits(Corpus.open(corpus), originals) if corpus else {}
+    known = {text_key(text) for text, _ in originals}
+    sets = _training_sets(Corpus.open(corpus)) if corpus else {}
+    for name, rows in sets.items():
+        if rows.classes != _CLASSES or without(rows.originals, originals):
+            raise InputError(f"{name} was not built with `cfdata build imdb` on the training reviews.")
+        known &= {text_key(text) for text, _ in rows.originals}
+    originals = [row for row in originals if text_key(row[0]) in known]
+    pairs = zip(read(_PAIRS, "text", "label"), read(_PAIRS, "edited", "edited_label"), strict=True)
+    edits = {"originals": [], "+ human edits": [edit for (text, _), edit in pairs if text_key(text) in known]}
+    edits |= {f"+ {name}": rows.edits for name, rows in sets.items()}
     arms = compare({name: [originals + rows] for name, rows in edits.items()}, tests, learner_for(LINEAR, _CLASSES))
     return [
         {"trained on": arm.name, "rows": arm.rows, **{name: round(s.value, 1) for name, s in arm.accuracy.items()}}
@@ -50,15 +61,13 @@ def measure(
     ]
 
 
-def _corpus_edits(corpus: Corpus, originals: list[Labelled]) -> dict[str, list[Labelled]]:
+def _training_sets(corpus: Corpus) -> dict[str, Training]:
     found = {}
     for build in corpus.select(split="train"):
         steps = build.figures.steps if build.figures else []
         for last in [step.step for step in steps if step.labelled]:
-            rows = training_rows(corpus, source=build.source, editors=[build.config], steps=range(1, last + 1))
-            if rows.classes != _CLASSES or without(rows.originals, originals):
-                raise InputError(f"{build.config} was not built with `cfdata build imdb` on the training reviews.")
-            found[f"+ {build.config}, {f'steps 1 to {last}' if last > 1 else 'step 1'}"] = rows.edits
+            name = f"{build.config}, {f'steps 1 to {last}' if last > 1 else 'step 1'}"
+            found[name] = training_rows(corpus, source=build.source, editors=[build.config], steps=range(1, last + 1))
     return found
 
 

@@ -23,7 +23,7 @@ def measure(
     policies = {"random": {"episodes": 0}} | {name: {"learner": name, "episodes": episodes} for name in learners}
     rows, coin = [], None
     for name, settings in policies.items():
-        chain = chain_for("rl", train_on=training, settings={"editor": settings})
+        chain = chain_for("rl", train_on=training, settings={f"editor.{key}": value for key, value in settings.items()})
         agent = chain.editor
         assert isinstance(agent, Agent)
         played = run(together([agent.environment.play(task, agent.policy) for task in tasks_for(chain, texts)]))

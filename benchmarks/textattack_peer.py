@@ -16,6 +16,11 @@ import cfdata
 from benchmarks.editor_runs import DATA, arguments, chain_for, run_editor, sample_texts, show, tasks_for
 from cfdata.editors.attacks.offline import no_downloads
 from cfdata.editors.textfooler import TextFoolerSettings
+from cfdata.recipe import parse_assignment
+from cfdata.text.words import distance
+
+_QUICK = "textfooler,editor.masker=gradient,editor.shortlist=1"
+EDITORS = ("textfooler", _QUICK, f"{_QUICK},precision=int8", "pivot", "pivot,precision=fp32")
 
 
 class PeerRun(NamedTuple):
@@ -86,23 +91,20 @@ def run_textattack(texts: Sequence[str], **options: Any) -> PeerRun:
     return PeerRun(edited, seconds, queries)
 
 
-def measure(kind: str = "reviews", count: int = 50, editors: Sequence[str] = ("textfooler",)) -> list[dict[str, Any]]:
-    """A row for the peer and one per editor, which is a name or `name:masker`.
+def measure(kind: str = "reviews", count: int = 50, editors: Sequence[str] = EDITORS) -> list[dict[str, Any]]:
+    """A row for the peer and one per editor, which is a name, followed by any settings after commas.
 
     `same %` counts a text that neither flips as the same; `same flips %` is over the texts that either flips.
     """
     texts = sample_texts(kind, count)
     runs = {"TextAttack": (peer := run_textattack(texts))}
-    # textfooler searches in fp32 by itself.
-    for editor, precision in [*((e, "auto") for e in editors), *((e, "fp32") for e in editors if e == "pivot")]:
-        name, _, masker = editor.partition(":")
-        settings = {"editor.masker": masker} if masker else {}
+    for editor in editors:
+        name, *assignments = editor.split(",")
+        settings = dict(map(parse_assignment, assignments))
         if name == "pivot":
             settings["editor.lexicon"] = str(cfdata.train("pivot", "imdb", data=DATA / "imdb"))
-        rows, seconds = run_editor(chain_for(name, precision=precision, settings=settings), texts)
-        runs[f"{editor}, {precision}"] = PeerRun(
-            [row.get("text") for row in rows], seconds, sum(row["queries"] for row in rows)
-        )
+        rows, seconds = run_editor(chain_for(name, settings=settings), texts)
+        runs[editor] = PeerRun([row.get("text") for row in rows], seconds, sum(row["queries"] for row in rows))
     return [
         {
             "editor": name,
@@ -110,6 +112,7 @@ def measure(kind: str = "reviews", count: int = 50, editors: Sequence[str] = ("t
             "speed-up": peer.seconds / run.seconds,
             "queries a text": run.queries / len(texts),
             "flipped %": 100 * float(np.mean([text is not None for text in run.texts])),
+            "distance": float(np.mean([distance(old, new) for old, new in zip(texts, run.texts, strict=True) if new])),
             "same %": 100 * float(np.mean([ours == theirs for ours, theirs in pairs])),
             "same flips %": 100 * float(np.mean([ours == theirs for ours, theirs in pairs if ours or theirs])),
         }
@@ -121,7 +124,7 @@ def measure(kind: str = "reviews", count: int = 50, editors: Sequence[str] = ("t
 def main() -> None:
     """Print the table."""
     parser = arguments(__doc__, kind="reviews", count=50)
-    parser.add_argument("--editors", nargs="+", default=["textfooler"], metavar="NAME[:MASKER]")
+    parser.add_argument("--editors", nargs="+", default=EDITORS, metavar="NAME[,KEY=VALUE...]")
     given = parser.parse_args()
     show(f"{given.count} {given.kind}", measure(given.kind, given.count, given.editors))
 

@@ -97,6 +97,17 @@ def test_a_swap_that_changes_its_window_too_much_is_not_tried(fooler):
     assert [len(window.split()) for window in windows] == [15, 15] and windows[1].split()[7] == "bad."
 
 
+def test_a_shortlist_tries_only_the_best_swaps_on_the_whole_text(fooler):
+    text, whole_texts = "The dog ran. " * 6 + "It was good. " + "The dog ran. " * 6, {}
+    for shortlist in (None, 1):
+        chain = fooler(shortlist=shortlist, min_sentence_similarity=-1, masker="random")
+        chain.editor.synonyms = lambda word, *_: ["average", "bad", "usual"] if word == "good" else []
+        [task] = tasks_of(chain, text)
+        assert [swap.after for swap in run(chain.editor.search(task))] == ["bad"]
+        whole_texts[shortlist] = sum(asked.count("dog") == 12 for asked in task.queried)
+    assert whole_texts == {None: 3, 1: 1}
+
+
 def test_words_that_the_predictor_never_reads_are_not_ranked(tiny_classifier, tiny_masked_lm, tmp_path):
     settings = {"vectors": opposite_vectors(tmp_path / "v.txt"), "embedder": tiny_masked_lm}
     chain = chain_of("textfooler", settings, predictor=tiny_classifier)

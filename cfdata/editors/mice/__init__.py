@@ -1,7 +1,7 @@
 """MiCE (Ross et al. 2021): mask the words that the predictor leans on, and have T5 fill them for the target label."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from pydantic import Field, PositiveInt
 
@@ -18,6 +18,8 @@ Share = Annotated[float, Field(gt=0, le=1)]
 
 class MiceSettings(EditorSettings):
     """See docs/editors/mice.md."""
+
+    version: ClassVar[int] = 2
 
     model: str | None = None
     base: str | None = None

@@ -30,6 +30,7 @@ class TextFoolerSettings(EditorSettings):
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     min_sentence_similarity: Cosine = 0.878
     masker: Masker = "deletion"
+    shortlist: PositiveInt | None = None
 
     def models(self, context: "Context") -> dict[str, Model]:
         models = {"similarity": context.model(self.embedder)}

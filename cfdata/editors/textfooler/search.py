@@ -61,12 +61,7 @@ class TextFooler(SearchEditor):
         edits: list[Edit] = []
         reached = margin(task.probabilities, task.target)
         for slot in (open_slots[index] for index in order):
-            similarities = yield from self._similarities(task.text, words, edits, slot)
-            passed = {
-                swap: similarity
-                for swap, similarity in zip(slot.swaps, similarities, strict=True)
-                if similarity >= self.settings.min_sentence_similarity
-            }
+            passed = yield from self._candidates(task, words, edits, slot)
             views = yield from query(self.predictor, task, [apply_edits(task.text, [*edits, swap]) for swap in passed])
             margins = dict(zip(passed, margin(views, task.target), strict=True))
             if flips := [swap for swap, view in zip(passed, views, strict=True) if wins(view, task.target)]:
@@ -76,18 +71,26 @@ class TextFooler(SearchEditor):
                 reached = margins[edits[-1]]
         return "no_flip"
 
-    def _similarities(
-        self, text: str, words: Sequence[tuple[int, int]], edits: list[Edit], slot: Slot
-    ) -> Search[Sequence[float]]:
-        """How like the text so far each swap leaves the words around it. A text shorter than the window passes."""
+    def _candidates(
+        self, task: Task, words: Sequence[tuple[int, int]], edits: list[Edit], slot: Slot
+    ) -> Search[dict[Edit, float]]:
+        """The swaps worth a query, with how like the text so far each leaves the words around it.
+
+        All swaps of a text that is shorter than the window pass.
+        """
         if len(words) < WINDOW_WORDS:
-            return [1.0] * len(slot.swaps)
+            return dict.fromkeys(slot.swaps, 1.0)
         first = min(max(0, slot.place - WINDOW_WORDS // 2), len(words) - WINDOW_WORDS)
         start, end = words[first][0], words[first + WINDOW_WORDS - 1][1]
         versions = [edits, *([*edits, swap] for swap in slot.swaps)]
-        windows = [apply_edits(text, made)[shift(start, made) : shift(end, made)] for made in versions]
-        vectors = yield from ask(self.embed, windows)
-        return list(vectors[1:] @ vectors[0])
+        now, *windows = (apply_edits(task.text, made)[shift(start, made) : shift(end, made)] for made in versions)
+        vectors = yield from ask(self.embed, [now, *windows])
+        similarities = vectors[1:] @ vectors[0]
+        passed = np.flatnonzero(similarities >= self.settings.min_sentence_similarity)
+        if (size := self.settings.shortlist) and len(passed) > size:
+            views = yield from query(self.predictor, task, [windows[index] for index in passed])
+            passed = passed[np.argsort(-margin(views, task.target), kind="stable")[:size]]
+        return {slot.swaps[index]: float(similarities[index]) for index in passed}
 
     def _characters_read(self, text: str) -> int:
         """Where the predictor stops reading, if that is known."""
