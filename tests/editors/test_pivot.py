@@ -8,7 +8,6 @@ import toy
 from cfdata.editors.pivot import negation
 from cfdata.editors.pivot.clauses import learn_clauses
 from cfdata.editors.pivot.ratings import find_ratings
-from cfdata.editors.pivot.reading import gives_an_opinion
 from cfdata.models.predictor import Predictor
 from cfdata.roles import SENTIMENT_MODEL
 from cfdata.text.parser import parser
@@ -58,12 +57,6 @@ def test_a_negation_goes_with_all_that_hangs_on_it(text, affirmed):
 )
 def test_a_negation_is_added_in_agreement(text, word, negated):
     assert apply_edits(text, negation.negate(parser()(text)[word])) == negated
-
-
-def test_only_opinions_may_be_negated_whole():
-    opinions = ["This film is worth a look.", "It adds charm.", "I recommend it."]
-    events = ["I saw it in Boston.", "She is a nurse.", "The nurse finds a letter."]
-    assert [text for text in opinions + events if gives_an_opinion(parser()(text)[:].root)] == opinions
 
 
 def test_stock_sentences_are_plain_verdicts_that_point_to_no_writer():

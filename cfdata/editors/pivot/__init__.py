@@ -1,7 +1,7 @@
 """Pivot, cfdata's own editor: turn every clause that carries the label, and nothing else."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, Literal
 
 from cfdata.editors.base import Editor, EditorSettings
 from cfdata.editors.maskers import Masker
@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 
 class PivotSettings(EditorSettings):
     """See docs/editors/pivot.md."""
-
-    version: ClassVar[int] = 2
 
     goal: Literal["label", "minimal"] = "label"
     model: str = "distilbert/distilroberta-base"

@@ -11,18 +11,15 @@ from cfdata.editors.pivot.proposer import Proposer
 from cfdata.editors.pivot.reading import Reading
 from cfdata.editors.pivot.restate import can_restate, conclusion, is_whole_sentence, main_clause, restatement
 from cfdata.editors.pivot.rules import rating_moves
-from cfdata.editors.pivot.turning import OUTRIGHT, STRONG, TURNED, WEAK, Clause, Turner
+from cfdata.editors.pivot.turning import STRONG, TURNED, WEAK, Clause, Turner
 from cfdata.editors.search import Search, SearchEditor, query, together
 from cfdata.models.predictor import Predictor, margin
 from cfdata.text.parser import Span
 
-# The predictor's margins for a whole text, in units of the lexicon's scale, below which it gets a closing verdict and
-# below which all that can be restated is. An edit that says more than it must teaches a classifier less.
-TEXT_TURNED, TEXT_LEANING = 0.6, 0.2
-# Leans up to the first size are noise, and beyond the second a clause is worth restating.
-NOISE, PLAIN = 0.4, 0.8
-# How much may speak against the target, as a share of what speaks for it, before a text is restated or concluded.
-TOLERATED, TOLERATED_UNCONCLUDED = 0.5, 0.35
+# The predictor's margin, in units of the lexicon's scale, at which a whole text counts as turned.
+TEXT_TURNED = 0.6
+# Leans up to this size are noise. Beyond it, how much may speak against the target, as a share of what speaks for it.
+NOISE, TOLERATED = 0.4, 0.2
 # The least support that a text should end with, and what a stock sentence gives.
 SUPPORT, STOCK_LEAN = 2.5, 2.0
 # The lean at which a closing clause is a verdict.
@@ -40,7 +37,7 @@ class _Passage(NamedTuple):
 
     @property
     def harm(self) -> float:
-        return sum(max(0.0, -clause.lean - PLAIN) + 0.5 * clause.is_awkward for clause in self.clauses)
+        return sum(max(0.0, -clause.lean - NOISE) + 0.5 * clause.is_awkward for clause in self.clauses)
 
 
 class LabelSearch(SearchEditor):
@@ -51,20 +48,7 @@ class LabelSearch(SearchEditor):
 
     def search(self, task: Task) -> Search[Outcome]:
         reading = Reading(task, self.proposer.lexicon)
-        restater = _Restater(reading, (yield from self._turned_clauses(reading)))
-        for tolerated, conclude, enough in (
-            (TOLERATED, False, TEXT_TURNED),
-            (TOLERATED, True, TEXT_LEANING),
-            (0.0, True, 0.0),
-        ):
-            draft = restater.draft(tolerated, conclude=conclude)
-            [reached] = yield from self._margins(task, [render(task, draft)])
-            if reached >= enough:
-                break
-        return finished(task, draft) if reached > 0.01 else (yield from self.fallback.complete(reading, draft))
-
-    def _turned_clauses(self, reading: Reading) -> Search[list[Clause]]:
-        task, unknown = reading.task, reading.unknown_words()
+        unknown = reading.unknown_words()
         for token, alone in zip(unknown, (yield from self._margins(task, [t.lower_ for t in unknown])), strict=True):
             reading.learn(token, alone)
         clauses = [Clause(s, reading.weight(s)) for s in reading.clauses if any(task.editable[s.start : s.end])]
@@ -72,10 +56,17 @@ class LabelSearch(SearchEditor):
         yield from turner.measure(clauses)
         telling = [c for c in clauses if c.weight >= STRONG and c.before < (TURNED if c.weight > 0.9 else -NOISE / 2)]
         yield from turner.first_pass(telling)
-        suspect = [c for c in clauses if c.weight >= WEAK or c.before < -OUTRIGHT or reading.is_brief]
+        suspect = [c for c in clauses if c.weight >= WEAK or reading.is_brief]
         stuck = (c for c in clauses if c.is_awkward or (c in suspect and c.before < -TURNED and c.lean < 0))
         yield from together([turner.revise(clause) for clause in stuck])
-        return clauses
+
+        restater = _Restater(reading, clauses)
+        for tolerated in (TOLERATED, 0.0):
+            draft = restater.draft(tolerated)
+            [reached] = yield from self._margins(task, [render(task, draft)])
+            if reached >= TEXT_TURNED:
+                break
+        return finished(task, draft) if reached > 0.01 else (yield from self.fallback.complete(reading, draft))
 
     def _margins(self, task: Task, texts: Sequence[str]) -> Search[list[float]]:
         views = yield from query(self.predictor, task, texts)
@@ -94,22 +85,22 @@ class _Restater:
         self.may_conclude = can_restate(reading) and len({sentence.start for sentence in reading.sentence_of}) > 2
         self.ending: Move | None = None
 
-    def draft(self, tolerated: float, *, conclude: bool) -> Draft:
+    def draft(self, tolerated: float) -> Draft:
         """All moves so far, after restating until at most that share speaks against the target."""
         for passage in self.passages:
             if self._is_settled(tolerated) or passage.harm < 0.2:
                 break
             if len(passage.span) <= self.room and not any(clause in self.restated for clause in passage.clauses):
                 self._restate(passage)
-        if self.may_conclude and (conclude or not self._is_settled(self._tolerated_at_end())):
+        if self.may_conclude and not (tolerated and self._is_settled(self._tolerated_at_end(tolerated))):
             self.may_conclude, self.ending = False, conclusion(self.reading, self.used)
         moves = [move for clause in self.clauses for move in clause.draft]
         return with_moves((), [*filter(None, [self.ending]), *moves, *self.ratings])
 
-    def _tolerated_at_end(self) -> float:
+    def _tolerated_at_end(self, tolerated: float) -> float:
         """A text whose last words already state the target needs them again only if much speaks against it."""
         concluded = any(clause.draft and clause.lean >= CONCLUDED for clause in self.clauses[-2:])
-        return TOLERATED_UNCONCLUDED * (3 if concluded else 1)
+        return tolerated * (5 if concluded else 2)
 
     def _is_settled(self, tolerated: float) -> bool:
         support, against = (sum(max(0.0, side * c.lean - NOISE) for c in self.clauses) for side in (1, -1))

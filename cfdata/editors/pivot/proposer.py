@@ -22,7 +22,6 @@ _CONTEXT_WORDS = 16
 _BASELINE = -3.0
 # The cosine from which two words of opposed classes count as opposites.
 _OPPOSITE = 0.3
-_PLAIN = 0.55
 _ALIKE = {"JJ": ["VBN", "VBG"], "VBN": ["JJ"], "VBG": ["JJ"], "VB": ["VBP"], "VBP": ["VB"], "NNP": ["NN", "JJ"]}
 _OBSCENE = re.compile(
     r".*(fuck|shit|bitch|nigg|porn|whore|slut|retard|goddamn).*|(ass|cunt|dick|fag|piss|rape)(s|e?d|hole|got)?"
@@ -76,8 +75,7 @@ class Proposer:
     def _merit(self, reading: Reading, slot: Slot, likelihood: np.ndarray, taste: Taste) -> np.ndarray:
         index, head = self.infiller.index, slot.head
         toward = reading.toward[: len(index)] * self.weights
-        # Luck chooses among the words that plainly state the target, and lifts no vague word above them.
-        merit = likelihood + taste.chance * (toward > _PLAIN) * reading.rng.gumbel(size=len(index))
+        merit = likelihood + taste.chance * reading.rng.gumbel(size=len(index))
         if slot.wants == "affirmative":
             merit += 2 * toward + 2 * (np.arange(len(index)) == index.get(COUNTERPARTS[head.lower_]))
             return np.where((toward > -0.1) & ~self.banned, merit, -np.inf)

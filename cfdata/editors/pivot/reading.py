@@ -90,14 +90,6 @@ class Reading:
         return float(-self.toward[row] * (floor + (1 - floor) * relevance))
 
 
-def gives_an_opinion(verb: Token) -> bool:
-    """Whether a verb says how something is or what the writer thinks, so that negating it rewrites no event."""
-    subjects = [child.lower_ for child in verb.lefts if child.dep_ == "nsubj"]
-    if verb.lemma_ == "be":
-        return bool(subjects) and subjects[0] not in _THIRD_PERSONS
-    return verb.tag_ in ("VBZ", "VBP") and not {"i", "it", "this"}.isdisjoint(subjects)
-
-
 def _tells_a_story(token: Token) -> bool:
     subjects = (child for child in token.children if child.dep_.startswith("nsubj"))
     return token.pos_ == "VERB" and any(

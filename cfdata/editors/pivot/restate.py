@@ -65,7 +65,7 @@ def restatement(reading: Reading, span: Span, used: set[str], *, whole: bool) ->
 
 def conclusion(reading: Reading, used: set[str]) -> Move | None:
     """The move that adds a stock sentence after the last whole one."""
-    ends = [sentence for sentence in reading.doc.sents if re.search(r"[^\W\d] ?[.!?]+\s*$", sentence.text)]
+    ends = [sentence for sentence in reading.doc.sents if re.search(r"[^\W\d][.!?]+\s*$", sentence.text)]
     if not ends or not (choice := _choose(reading, reading.doc[:0], used, whole=True)):
         return None
     end = ends[-1].start_char + len(ends[-1].text.rstrip())

@@ -9,20 +9,18 @@ import numpy as np
 from cfdata.editors.pivot.draft import Draft, Move, edits_of, excerpt, with_moves, without
 from cfdata.editors.pivot.negation import COUNTERPARTS, is_negation
 from cfdata.editors.pivot.proposer import Proposer, Taste
-from cfdata.editors.pivot.reading import Reading, gives_an_opinion
+from cfdata.editors.pivot.reading import Reading
 from cfdata.editors.pivot.rules import affirmations, rewordings
 from cfdata.editors.pivot.slots import Slot, phrase_slots
 from cfdata.editors.search import Search, query
 from cfdata.models.predictor import Predictor
 from cfdata.text.parser import Span
 
-TASTE = Taste(pull=3.0, kinship=6.0, chance=1.3)
+TASTE = Taste(pull=3.0, kinship=6.0, chance=0.2)
 # Cues from which a word is changed outright, and from which it is tried.
 STRONG, WEAK = 0.48, 0.22
 # The lean at which a clause counts as turned, and what a changed word and a lost nat of fluency cost in that unit.
 TURNED, WORD_COST, NAT_COST = 0.6, 0.2, 0.2
-# The lean against the target from which a clause is a verdict, whatever its words.
-OUTRIGHT = 1.2
 # Fits below which a better move is sought, and below which a move is not made.
 POOR_FIT, WORST_FIT = -3.5, -5.5
 _TRIES, _ROUNDS, _BLANKS = 4, 2, 8
@@ -117,8 +115,6 @@ class Turner:
         moves += [move for token in words if reading.cues[token.i] >= STRONG for move in rewordings(reading, token)]
         if reading.is_brief and not clause.draft:
             moves += [*affirmations(reading, loose), *rewordings(reading, clause.span.root)]
-        elif clause.before < -OUTRIGHT and not clause.draft and gives_an_opinion(clause.span.root):
-            moves += rewordings(reading, clause.span.root)
         return [move for move in dict.fromkeys(moves) if move.fit > WORST_FIT and clause.holds(move)]
 
     def _leans(self, versions: Sequence[tuple[Clause, Draft]]) -> Search[list[float]]:
