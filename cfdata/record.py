@@ -3,6 +3,7 @@
 import json
 import re
 from importlib.metadata import version
+from typing import Any
 
 from cfdata import __version__
 from cfdata.cache import fingerprint
@@ -13,6 +14,9 @@ from cfdata.plan import Plan
 from cfdata.recipe import Recipe
 
 _PACKAGES = ("datasets", "spacy", "torch", "transformers")
+# The keys of a recipe, and of its source, in which the builds of one config may differ.
+_NOT_SETTINGS = {"limit", "steps", "metrics", "revisions", "source"}
+_NOT_SOURCE = {"split", "revision", "license", "citation"}
 
 
 def describe(plan: Plan, *, rows: int, edit_seconds: float) -> Build:
@@ -26,7 +30,7 @@ def describe(plan: Plan, *, rows: int, edit_seconds: float) -> Build:
         labels=plan.context.labels.names,
         source=recipe.source.name,
         editor=recipe.editor.name,
-        settings=_settings_key(recipe, plan.context.labels.names),
+        settings=_settings_key(recipe.model_dump(mode="json"), plan.context.labels.names),
         recipe=recipe.model_dump(mode="json"),
         models={role: model_record(model) for role, model in plan.models.items()},
         packages={"cfdata": __version__, **{name: version(name) for name in _PACKAGES}},
@@ -48,7 +52,7 @@ def config_for(build: Build, manifest: Manifest) -> str:
         if build.config in {other.source for other in [build, *manifest.builds]}:
             raise InputError(f"name: {build.config!r} is the training config of a source. Choose another name.")
         return build.config
-    if twin := next((other for other in manifest.builds if other.settings == build.settings), None):
+    if twin := next((other for other in manifest.builds if _same_settings(build, other)), None):
         return twin.config
     rival = next((other for other in manifest.builds if other.config == build.config), None)
     if rival is None:
@@ -70,7 +74,14 @@ def model_record(model: Model) -> ModelRecord:
     return ModelRecord.model_validate(record)
 
 
-def _settings_key(recipe: Recipe, labels: list[str]) -> str:
-    settings = recipe.model_dump(mode="json", exclude={"limit", "steps", "metrics", "revisions", "source"})
-    source = recipe.source.model_dump(exclude={"split", "revision", "license", "citation"})
+def _same_settings(build: Build, other: Build) -> bool:
+    """An editor's setting that is unset makes no difference to a build made before that setting existed."""
+    known = other.recipe["editor"]
+    editor = {key: value for key, value in build.recipe["editor"].items() if key in known or value is not None}
+    return _settings_key(build.recipe | {"editor": editor}, build.labels) == other.settings
+
+
+def _settings_key(recipe: dict[str, Any], labels: list[str]) -> str:
+    settings = {key: value for key, value in recipe.items() if key not in _NOT_SETTINGS}
+    source = {key: value for key, value in recipe["source"].items() if key not in _NOT_SOURCE}
     return fingerprint(settings, source, labels)

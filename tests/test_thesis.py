@@ -9,7 +9,7 @@ def test_a_verdict_needs_an_interval_clear_of_zero():
 def test_builds_are_compared_text_by_text(build):
     rows = [{"text": "A good film."}, {"text": "The dog ran."}]
     build(rows)
-    grid = read_grid(build(rows, pos="noun"))
+    grid = read_grid(build(rows, pos="noun").corpus)
     pair = [(Cell("reviews", "toy"), Cell("reviews", "toy", "NOUN"))]
     assert sorted(differences(grid, flips, pair)) == [0, 1] and differences(grid, size, pair) == []
     assert [row[2] for row in experiments(grid)] == ["50% (9–91)", "0% (0–66)"]
