@@ -84,7 +84,7 @@ class Role:
                 role=self.name,
             )
 
-        settings = [1, base.revision, context.training_key, self.classes(), self.settings.train_examples]
+        settings = [2, base.revision, context.training_key, self.classes(), self.settings.train_examples]
         return context.trained(self.name, settings, train)
 
     def align(self, classes: Sequence[str]) -> Labels:

@@ -18,6 +18,8 @@ MIN_ROWS_PER_CLASS = 10
 _MAX_EPOCHS = 8
 _MAX_TOKENS = 256
 _MAX_HELD_OUT = 1000
+# The head starts at random. At the body's learning rate, a short run ends before it has learnt the rare classes.
+_HEAD_BOOST = 20
 
 
 def train_classifier(
@@ -58,9 +60,13 @@ def train_classifier(
         batch for n in epochs for batch in length_batches(pairs, lambda pair: len(pair[0]), size=16, seed=seed + n)
     ]
 
+    counts = torch.bincount(torch.tensor([label for _, label in rows]), minlength=len(classes))
+    weights = counts.clamp_min(1).rsqrt().to(runtime.device)
+
     def loss(batch: list[tuple[list[int], int]]) -> torch.Tensor:
         logits = model(**runtime.pad([row for row, _ in batch], tokenizer.pad_token_id)).logits
-        return torch.nn.functional.cross_entropy(logits, torch.tensor([y for _, y in batch], device=runtime.device))
+        labels = torch.tensor([label for _, label in batch], device=runtime.device)
+        return torch.nn.functional.cross_entropy(logits.float(), labels, weights)
 
     fit(
         model,
@@ -70,7 +76,7 @@ def train_classifier(
         learning_rate=1.5e-4,
         seed=seed,
         title=f"Training the {role}",
-        dropout=True,
+        head_boost=_HEAD_BOOST,
     )
     model.save_pretrained(out)
     tokenizer.save_pretrained(out)

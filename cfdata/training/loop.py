@@ -38,17 +38,25 @@ def fit(
     learning_rate: float,
     seed: int,
     title: str,
-    dropout: bool = False,
+    head_boost: float = 1.0,
 ) -> None:
     """One pass of AdamW over `batches`, with warm-up and linear decay, on an fp32 model.
 
     The word embeddings stay fixed: they are much of a small model's size and gain little from a short run.
-    Budgets are counted in batches and never in seconds, so a seed decides the result.
+    Budgets are counted in batches and never in seconds, so a seed decides the result. There is no dropout,
+    which is slow on a processor and does little in so few passes.
+
+    :param head_boost: Multiplies the learning rate outside the base model.
     """
-    model.requires_grad_(True).train(dropout)
+    model.requires_grad_(True).eval()
     model.get_input_embeddings().requires_grad_(False)
     weights = [weight for weight in model.parameters() if weight.requires_grad]
-    optimiser = torch.optim.AdamW(weights, lr=learning_rate, fused=True)
+    body = set(model.base_model.parameters())
+    groups = [
+        {"params": [weight for weight in weights if (weight in body) == inside], "lr": learning_rate * boost}
+        for inside, boost in ((True, 1.0), (False, head_boost))
+    ]
+    optimiser = torch.optim.AdamW(groups, fused=True)
     warm_up = max(1, len(batches) // 20)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / warm_up, 1 - step / (len(batches) + 1))
@@ -63,4 +71,4 @@ def fit(
             schedule.step()
             optimiser.zero_grad()
             advance(1)
-    model.requires_grad_(False).eval()
+    model.requires_grad_(False)
