@@ -50,11 +50,12 @@ def measure(
         if rows.classes != _CLASSES or without(rows.originals, originals):
             raise InputError(f"{name} was not built with `cfdata build imdb` on the training reviews.")
         known &= {text_key(text) for text, _ in rows.originals}
-    originals = [row for row in originals if text_key(row[0]) in known]
+    chosen = [row for row in originals if text_key(row[0]) in known]
     pairs = zip(read(_PAIRS, "text", "label"), read(_PAIRS, "edited", "edited_label"), strict=True)
-    edits = {"originals": [], "+ human edits": [edit for (text, _), edit in pairs if text_key(text) in known]}
+    human = [edit for (text, _), edit in pairs if chosen == originals or text_key(text) in known]
+    edits = {"originals": [], "+ human edits": human}
     edits |= {f"+ {name}": rows.edits for name, rows in sets.items()}
-    arms = compare({name: [originals + rows] for name, rows in edits.items()}, tests, learner_for(LINEAR, _CLASSES))
+    arms = compare({name: [chosen + rows] for name, rows in edits.items()}, tests, learner_for(LINEAR, _CLASSES))
     return [
         {"trained on": arm.name, "rows": arm.rows, **{name: round(s.value, 1) for name, s in arm.accuracy.items()}}
         for arm in arms

@@ -145,7 +145,7 @@ def experiments(grid: Grid) -> Iterator[list[object]]:
         theirs = _PUBLISHED.get(cell)
         yield [
             cell.source,
-            ", ".join(filter(None, [cell.editor, cell.pos, cell.beams and f"beams {cell.beams}"])),
+            ", ".join(filter(None, [cell.editor, cell.pos, f"beams {cell.beams}" * bool(cell.beams)])),
             f"{flipped / len(chains):.0%} ({100 * low:.0f}–{100 * high:.0f})",
             _shown(mean(map(size, chains.values()))),
             _shown(first_growth),
