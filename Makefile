@@ -8,9 +8,9 @@ TORCH ?= torch==2.13.0
 define environment
 	$(PYTHON) -m venv $(1)
 	$(1)/bin/pip install --quiet uv
-	$(1)/bin/uv pip install --quiet --python $(1) --torch-backend auto '$(TORCH)' 2>/dev/null \
+	$(1)/bin/uv pip install --quiet --compile-bytecode --python $(1) --torch-backend auto '$(TORCH)' 2>/dev/null \
 		|| $(1)/bin/pip install --quiet '$(TORCH)'
-	$(1)/bin/uv pip install --quiet --python $(1) --editable '.[$(2)]'
+	$(1)/bin/uv pip install --quiet --compile-bytecode --python $(1) --editable '.[$(2)]'
 	$(1)/bin/python -c 'from cfdata.text.parser import install; install()'
 endef
 

@@ -1,5 +1,7 @@
 """The command line. Commands parse, call the library and print; they import the library only when they run."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -57,6 +59,9 @@ _debug_option = click.option("--debug", is_flag=True, expose_value=False, callba
 @_debug_option
 def main() -> None:
     """Build corpora of text counterfactuals."""
+    # The model libraries hold a million objects, which the collector would walk many times at start-up and at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A text may hold characters that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
