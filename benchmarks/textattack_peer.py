@@ -1,6 +1,6 @@
 """Our editors against the real TextAttack's TextFooler search, in one run: time, and how often the edits are the same.
 
-    python -m benchmarks.textattack_peer --kind reviews --count 50 --editors textfooler pivot
+    python -m benchmarks.textattack_peer --kind reviews --count 12 --editors textfooler pivot
 
 Run it where `cfdata[textattack]` is installed. The peer gets the candidates and the sentence encoder of our
 `textfooler`, and does not pad to 512 tokens. Those candidates already fit their part of speech, so it runs no tagger.
@@ -19,8 +19,7 @@ from cfdata.editors.textfooler import TextFoolerSettings
 from cfdata.recipe import parse_assignment
 from cfdata.text.words import distance
 
-_QUICK = "textfooler,editor.masker=gradient,editor.shortlist=1"
-EDITORS = ("textfooler", _QUICK, f"{_QUICK},precision=int8", "pivot", "pivot,precision=fp32")
+EDITORS = ("textfooler", "textfooler-quick", "textfooler-quick,precision=fp32", "pivot", "pivot,precision=fp32")
 
 
 class PeerRun(NamedTuple):
@@ -44,7 +43,7 @@ def run_textattack(texts: Sequence[str], **options: Any) -> PeerRun:
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
     from cfdata.editors.attacks.adapter import word_ranges
-    from cfdata.editors.textfooler.search import WINDOW_WORDS, slots
+    from cfdata.editors.textfooler.slots import WINDOW_WORDS, slots
 
     chain = chain_for("textfooler", **options)
     settings, context = chain.settings, chain.context
@@ -91,7 +90,7 @@ def run_textattack(texts: Sequence[str], **options: Any) -> PeerRun:
     return PeerRun(edited, seconds, queries)
 
 
-def measure(kind: str = "reviews", count: int = 50, editors: Sequence[str] = EDITORS) -> list[dict[str, Any]]:
+def measure(kind: str = "reviews", count: int = 12, editors: Sequence[str] = EDITORS) -> list[dict[str, Any]]:
     """A row for the peer and one per editor, which is a name, followed by any settings after commas.
 
     `same %` counts a text that neither flips as the same; `same flips %` is over the texts that either flips.
@@ -112,7 +111,9 @@ def measure(kind: str = "reviews", count: int = 50, editors: Sequence[str] = EDI
             "speed-up": peer.seconds / run.seconds,
             "queries a text": run.queries / len(texts),
             "flipped %": 100 * float(np.mean([text is not None for text in run.texts])),
-            "distance": float(np.mean([distance(old, new) for old, new in zip(texts, run.texts, strict=True) if new])),
+            "distance": _mean_distance(texts, run.texts, run.texts),
+            "where both flip": _mean_distance(texts, run.texts, peer.texts),
+            "the peer's there": _mean_distance(texts, peer.texts, run.texts),
             "same %": 100 * float(np.mean([ours == theirs for ours, theirs in pairs])),
             "same flips %": 100 * float(np.mean([ours == theirs for ours, theirs in pairs if ours or theirs])),
         }
@@ -121,9 +122,13 @@ def measure(kind: str = "reviews", count: int = 50, editors: Sequence[str] = EDI
     ]
 
 
+def _mean_distance(texts: Sequence[str], edited: Sequence[str | None], other: Sequence[str | None]) -> float:
+    return float(np.mean([distance(old, new) for old, new, it in zip(texts, edited, other, strict=True) if new and it]))
+
+
 def main() -> None:
     """Print the table."""
-    parser = arguments(__doc__, kind="reviews", count=50)
+    parser = arguments(__doc__, kind="reviews", count=12)
     parser.add_argument("--editors", nargs="+", default=EDITORS, metavar="NAME[,KEY=VALUE...]")
     given = parser.parse_args()
     show(f"{given.count} {given.kind}", measure(given.kind, given.count, given.editors))

@@ -13,6 +13,7 @@ _BUILT_IN = {
     "mice": "cfdata.editors.mice:MiceSettings",
     "mice-random": "cfdata.editors.mice:RandomMiceSettings",
     "textfooler": "cfdata.editors.textfooler:TextFoolerSettings",
+    "textfooler-quick": "cfdata.editors.textfooler:QuickTextFoolerSettings",
     "textattack": "cfdata.editors.attacks:TextAttackSettings",
     "polyjuice": "cfdata.editors.polyjuice:PolyjuiceSettings",
     "rl": "cfdata.editors.rl:RlSettings",

@@ -48,6 +48,12 @@ class Classifier:
         """Compute all probabilities in fp32 from now on."""
         self._quick_model, self.is_exact = self._exact_model, True
 
+    def characters_read(self, text: str) -> int:
+        """The length of the part of `text` that fits the window."""
+        encoded = self.tokenizer(text, truncation=True, max_length=self.window, return_offsets_mapping=True)
+        offsets = encoded["offset_mapping"]
+        return len(text) if len(offsets) < self.window else int(max(end for _, end in offsets))
+
     def attributions(self, texts: Sequence[str], classes: Sequence[int], method: str) -> list[TokenScores]:
         """The character range and weight of each token, for one class per text.
 

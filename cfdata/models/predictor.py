@@ -74,6 +74,10 @@ class Predictor:
             self._memo = {}
         self._memo.update(known)
 
+    def characters_read(self, text: str) -> int:
+        """Where the predictor stops reading. A black box is taken to read everything."""
+        return self.classifier.characters_read(text) if self.classifier else len(text)
+
     def attributions(self, requests: Sequence[tuple[str, int, str]]) -> "list[TokenScores]":
         """Token weights for each (text, class, method); all requests name the same method.
 

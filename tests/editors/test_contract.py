@@ -25,6 +25,7 @@ EDITORS = [
     "mice",
     "mice-random",
     "textfooler",
+    "textfooler-quick",
     "textattack:deepwordbug",
     "polyjuice",
     "rl",
@@ -85,7 +86,7 @@ def editor(request, tmp_path_factory, tiny_masked_lm, tiny_t5, tiny_causal_lm):
             },
             "rl": lambda: {"filler": tiny_masked_lm, "embedder": tiny_masked_lm, "episodes": 0, "passes": 3},
             "llm": lambda: {"url": url, "model": "swapper"},
-        }[name.removesuffix("-random")]()
+        }[name.partition("-")[0]]()
         yield name, own, folder / "cache"
 
 

@@ -59,6 +59,34 @@ def test_bisection_ends_at_the_smallest_flip(tiny_t5):
     assert [(task.text[start:end], after) for start, end, after in edits] == [("good", "bad")]
 
 
+def test_a_small_mask_that_flips_spares_the_large_ones(tiny_t5):
+    masked = []
+
+    def all_bad(requests):
+        masked.append(sum(len(old.split()) for request in requests for old in request.prompt.blanks))
+        return [[["bad"] * len(request.prompt.blanks)] for request in requests]
+
+    for early, most in [(True, 3), (False, 11)]:
+        masked.clear()
+        chain = chain_of("mice", {"model": tiny_t5, "give_up_early": early})
+        tasks = tasks_of(chain, "It was good. " + "The dog ran. " * 12)
+        [edits] = Mice(chain.settings, chain.context.predictor, all_bad).edit(tasks)
+        assert edits and masked[0] == max(masked) == most
+
+
+def test_what_the_predictor_never_reads_makes_no_mask_larger(tiny_t5, tiny_classifier):
+    chain, sizes = chain_of("mice", {"model": tiny_t5, "masker": "random"}, predictor=tiny_classifier), []
+
+    def unchanged(requests):
+        sizes[-1].append(sum(len(old.split()) for request in requests for old in request.prompt.blanks))
+        return [[request.prompt.blanks] for request in requests]
+
+    for repeats in (30, 300):
+        sizes.append([])
+        Mice(chain.settings, chain.context.predictor, unchanged).edit(tasks_of(chain, "The dog ran. " * repeats))
+    assert sizes[0] == sizes[1] != []
+
+
 def test_a_trained_infiller_fits_the_rows_better_and_can_be_passed_in(tmp_path, tiny_t5, tiny_classifier):
     rows = write_jsonl(tmp_path / "rows.jsonl", reviews(24))
     settings = ["--set", f"editor.base={tiny_t5}", "--set", "editor.train_examples=600"]

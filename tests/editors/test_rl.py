@@ -66,6 +66,12 @@ def test_rewards_are_bounded_and_a_flip_ends_the_episode():
     assert (len(lost.steps), lost.reward) == (8, -95)
 
 
+def test_the_walk_ends_where_the_predictor_stops_reading(monkeypatch):
+    world, idle = environment(passes=1), SimpleNamespace(odds=lambda rows: np.zeros(len(rows)))
+    monkeypatch.setattr(world.predictor, "characters_read", lambda _: len("The film was"))
+    assert len(play(world, idle, "The film was good and the plot was fine.")[0].steps) == 3
+
+
 def test_substitutes_keep_the_part_of_speech_are_never_repeated_and_stop_at_the_limit():
     asked = []
 

@@ -5,7 +5,7 @@ import pytest
 
 import toy
 from cfdata.editors.search import run
-from cfdata.editors.textfooler.search import slots
+from cfdata.editors.textfooler.slots import slots
 from cfdata.editors.textfooler.synonyms import Vectors, WordNet
 from cfdata.errors import InputError
 from tests.editors.parts import chain_of, edit, opposite_vectors, tasks_of
@@ -21,9 +21,9 @@ def wordnet():
 
 @pytest.fixture
 def fooler(tmp_path, tiny_masked_lm):
-    def make(**settings):
+    def make(editor="textfooler", **settings):
         own = {"vectors": opposite_vectors(tmp_path / "vectors.txt"), "embedder": tiny_masked_lm}
-        return chain_of("textfooler", own | settings)
+        return chain_of(editor, own | settings)
 
     return make
 
@@ -97,15 +97,24 @@ def test_a_swap_that_changes_its_window_too_much_is_not_tried(fooler):
     assert [len(window.split()) for window in windows] == [15, 15] and windows[1].split()[7] == "bad."
 
 
-def test_a_shortlist_tries_only_the_best_swaps_on_the_whole_text(fooler):
-    text, whole_texts = "The dog ran. " * 6 + "It was good. " + "The dog ran. " * 6, {}
-    for shortlist in (None, 1):
-        chain = fooler(shortlist=shortlist, min_sentence_similarity=-1, masker="random")
+def test_the_quick_search_finds_as_small_a_flip_with_fewer_whole_texts(fooler):
+    text, whole_texts = "It was good. The dog ran. " * 8, {}
+    for editor in ("textfooler", "textfooler-quick"):
+        chain = fooler(editor, min_sentence_similarity=-1, masker="random")
         chain.editor.synonyms = lambda word, *_: ["average", "bad", "usual"] if word == "good" else []
         [task] = tasks_of(chain, text)
-        assert [swap.after for swap in run(chain.editor.search(task))] == ["bad"]
-        whole_texts[shortlist] = sum(asked.count("dog") == 12 for asked in task.queried)
-    assert whole_texts == {None: 3, 1: 1}
+        assert [swap.after for swap in run(chain.editor.search(task))] == ["bad"] * 4
+        whole_texts[editor] = sum(asked.count("dog") == 8 for asked in task.queried)
+    assert whole_texts["textfooler-quick"] < whole_texts["textfooler"] == 4 * 3
+
+
+def test_the_quick_search_passes_over_a_swap_that_changes_its_window_too_much(fooler):
+    chain = fooler("textfooler-quick")
+    chain.editor.synonyms = lambda word, *_: ["awful", "bad"] if word == "good" else []
+    [task] = tasks_of(chain, "The dog ran. " * 6 + "It was good.")
+    for unlike, chosen in [("awful", "bad"), ("bad", "awful")]:
+        chain.editor.embed = lambda texts, unlike=unlike: np.eye(2)[[int(unlike in text) for text in texts]]
+        assert [swap.after for swap in run(chain.editor.search(task))] == [chosen]
 
 
 def test_words_that_the_predictor_never_reads_are_not_ranked(tiny_classifier, tiny_masked_lm, tmp_path):

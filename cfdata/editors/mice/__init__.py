@@ -19,7 +19,7 @@ Share = Annotated[float, Field(gt=0, le=1)]
 class MiceSettings(EditorSettings):
     """See docs/editors/mice.md."""
 
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
 
     model: str | None = None
     base: str | None = None

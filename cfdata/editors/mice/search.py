@@ -78,17 +78,30 @@ class Mice(SearchEditor):
 
     def _bisect(self, state: _State, entry: Candidate) -> Search[None]:
         task = state.task
-        spans = _open_words(task, entry)
+        read = self.predictor.characters_read(entry.text)
+        if not (spans := [span for span in _open_words(task, entry) if span[0] < read]):
+            return
         order = yield from rank_spans(self.settings.masker or "gradient", self.predictor, task, entry.text, spans)
-        most = min(len(spans), self.settings.max_mask_rate * len(WORD.findall(entry.text)))
+        most = min(len(spans), self.settings.max_mask_rate * len(WORD.findall(entry.text[:read])))
         low, high = 0.0, float(most)
         outcomes: dict[int, bool] = {}
-        for _ in range(self.settings.probes):
-            middle = (low + high) / 2
-            if (count := math.ceil(middle)) not in outcomes:
+
+        def suffices(size: float) -> Search[bool]:
+            count = math.ceil(size)
+            if any(flips for fewer, flips in outcomes.items() if fewer < count):
+                return True
+            if count not in outcomes:
                 blanks = join_adjacent(entry.text, (spans[index] for index in order[:count]))
                 outcomes[count] = yield from self._probe(state, entry, blanks)
-            low, high = (low, middle) if outcomes[count] else (middle, high)
+            return outcomes[count]
+
+        if self.settings.give_up_early:
+            # The bisection's first probes mask most and cost most. A smaller one that flips answers for them.
+            for halvings in range(self.settings.probes - 1, 1, -1):
+                yield from suffices(most / 2**halvings)
+        for _ in range(self.settings.probes):
+            middle = (low + high) / 2
+            low, high = (low, middle) if (yield from suffices(middle)) else (middle, high)
 
     def _probe(self, state: _State, entry: Candidate, blanks: Sequence[Range]) -> Search[bool]:
         """Whether to mask less: some way to fill `blanks` flips the predictor, or none could beat the best flip."""

@@ -1,7 +1,7 @@
 """An agent that walks over a text and learns which words to substitute (Garcia-Olano 2020)."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -22,6 +22,8 @@ _EDITING_ONLY = {"name", "model", "max_queries"}
 
 class RlSettings(EditorSettings):
     """See docs/editors/rl.md."""
+
+    version: ClassVar[int] = 2
 
     model: str | None = None
     learner: Learner = "actor-critic"

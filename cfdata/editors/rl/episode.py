@@ -70,9 +70,10 @@ class Environment:
     def play(self, task: Task, policy: Policy) -> Search[Episode]:
         """Follow `policy`. There are no steps if no word of the text has a substitute."""
         settings, episode, rng = self.settings, Episode(), np.random.default_rng(task.seed)
-        if not (words := (yield from self._walk(task))):
+        read = self.predictor.characters_read(task.text)
+        if not (words := (yield from self._walk(task, read))):
             return episode
-        embedded = yield from ask(self.embedder, [task.text, *(word.lower_ for word in words)])
+        embedded = yield from ask(self.embedder, [task.text[:read], *(word.lower_ for word in words)])
         original, current, vectors = embedded[0], embedded[0], embedded[1:]
         limit = max(settings.max_substitutions, round(settings.max_share * len(words)))
         tags, tries, used = [word.pos_ for word in words], np.zeros(len(words)), [{word.lower_} for word in words]
@@ -88,7 +89,7 @@ class Environment:
             episode.edits[index], tries[index] = edit, tries[index] + 1
             text = apply_edits(task.text, episode.edits.values())
             [view] = yield from query(self.predictor, task, [text])
-            [current] = yield from ask(self.embedder, [text])
+            [current] = yield from ask(self.embedder, [text[: shift(read, episode.edits.values())]])
             far, episode.flipped = max(0.0, 1 - float(current @ original)), wins(view, task.target)
             reward = (
                 FLIP_REWARD - settings.distance_weight * far if episode.flipped else -_SUBSTITUTION_COST * (1 + far)
@@ -104,8 +105,8 @@ class Environment:
             episode.steps.append(last._replace(reward=last.reward - FLIP_REWARD + consolation))
         return episode
 
-    def _walk(self, task: Task) -> Search[list[Token]]:
-        words = open_words(task)
+    def _walk(self, task: Task, read: int) -> Search[list[Token]]:
+        words = [word for word in open_words(task) if word.idx + len(word) <= read]
         if not self.settings.masker or not words:
             return words
         spans = [(word.idx, word.idx + len(word)) for word in words]

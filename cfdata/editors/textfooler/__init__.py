@@ -7,12 +7,13 @@ from pydantic import Field, PositiveInt
 
 from cfdata.cache import file_hash
 from cfdata.editors.base import Editor, EditorSettings
-from cfdata.editors.maskers import Masker
+from cfdata.editors.maskers import Masker, default_masker
 from cfdata.errors import InputError
 from cfdata.models.locate import Model
 
 if TYPE_CHECKING:
     from cfdata.context import Context
+    from cfdata.editors.textfooler.search import TextFooler
     from cfdata.editors.textfooler.synonyms import Synonyms
 
 Cosine = Annotated[float, Field(ge=-1, le=1)]
@@ -29,8 +30,7 @@ class TextFoolerSettings(EditorSettings):
     min_word_similarity: Cosine = 0.5
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     min_sentence_similarity: Cosine = 0.878
-    masker: Masker = "deletion"
-    shortlist: PositiveInt | None = None
+    masker: Masker | None = "deletion"
 
     def models(self, context: "Context") -> dict[str, Model]:
         models = {"similarity": context.model(self.embedder)}
@@ -49,10 +49,30 @@ class TextFoolerSettings(EditorSettings):
             return Vectors(Path(self.vectors).expanduser(), self.candidates, self.min_word_similarity)
         return WordNet(self.candidates)
 
+    def resolved(self, context: "Context") -> "TextFoolerSettings":
+        return self.model_copy(update={"masker": self.masker or default_masker(context)})
+
     def load(self, context: "Context") -> Editor:
-        from cfdata.editors.textfooler.search import TextFooler
         from cfdata.models.embedder import Embedder
 
         synonyms = self.synonyms()
         embedder = Embedder(context.model(self.embedder).folder(), context.runtime)
-        return TextFooler(self, context.predictor, synonyms, embedder)
+        return self._search()(self, context.predictor, synonyms, embedder)
+
+    def _search(self) -> "type[TextFooler]":
+        from cfdata.editors.textfooler.search import TextFooler
+
+        return TextFooler
+
+
+class QuickTextFoolerSettings(TextFoolerSettings):
+    """The same swaps under the same constraints, found by a cheaper search."""
+
+    needs_fp32: ClassVar[bool] = False
+
+    masker: Masker | None = None
+
+    def _search(self) -> "type[TextFooler]":
+        from cfdata.editors.textfooler.quick import QuickTextFooler
+
+        return QuickTextFooler
