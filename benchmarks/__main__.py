@@ -1,9 +1,8 @@
-"""All speed benchmarks in one run, after a line on the machine. It takes hours on two cores.
+"""All speed benchmarks in one run, after a line on the machine. It takes about two hours on two cores.
 
     python -m benchmarks [PART...]
 
-Each part is a module that can be run alone, with flags for its sizes. `make test-textattack` makes the environment
-that the TextAttack part needs.
+Each part is a module that can be run alone, with flags for its sizes.
 """
 
 import argparse
@@ -34,14 +33,18 @@ def _trained(kind: str, *flags: object) -> str:
     return cfdata("train", kind, "imdb", "--data", DATA / "imdb", *flags).output.strip()
 
 
+def _textattack_python() -> str:
+    subprocess.run(["make", "--silent", ".venv-textattack/ready"], check=True, cwd=ROOT)
+    return str(ROOT / ".venv-textattack" / "bin" / "python")
+
+
 _PARTS: dict[str, Callable[[], list[str]]] = {
-    "interfaces": list,
     "mice_peer": lambda: ["--model", _trained("mice")],
     "textattack_peer": list,
     "polyjuice_peer": lambda: ["--model", _trained("polyjuice", "--train-data", DATA / "imdb-pairs" / "train.jsonl")],
     "metrics": list,
+    "interfaces": list,
     "overhead": list,
-    "engines": list,
 }
 
 
@@ -52,7 +55,7 @@ def main() -> None:
     parts = parser.parse_args().parts
     print(machine(), flush=True)
     for part in parts:
-        python = ROOT / ".venv-textattack" / "bin" / "python" if part == "textattack_peer" else sys.executable
+        python = _textattack_python() if part == "textattack_peer" else sys.executable
         subprocess.run([python, "-m", f"benchmarks.{part}", *_PARTS[part]()], check=True, cwd=ROOT)
 
 

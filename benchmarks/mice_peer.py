@@ -1,6 +1,6 @@
 """MiCE against a plain implementation of its paper, with the same infiller, predictor and settings, in one run.
 
-    python -m benchmarks.mice_peer --model DIR --count 5
+    python -m benchmarks.mice_peer --model DIR --count 10
 
 The plain one edits a text at a time in fp32, prompts with the whole text, and calls stock `generate`.
 """
@@ -82,7 +82,7 @@ class PlainMice:
         return texts
 
 
-def measure(model: str, kind: str = "reviews", count: int = 5, pos: str | None = None) -> list[dict[str, Any]]:
+def measure(model: str, kind: str = "reviews", count: int = 10, pos: str | None = None) -> list[dict[str, Any]]:
     """A row for the plain implementation, and one for ours at each precision."""
     texts, runs = sample_texts(kind, count), {}
     chains = {p: chain_for("mice", pos=pos, precision=p, settings={"editor.model": model}) for p in ("auto", "fp32")}
@@ -110,7 +110,7 @@ def measure(model: str, kind: str = "reviews", count: int = 5, pos: str | None =
 
 def main() -> None:
     """Print the table."""
-    parser = arguments(__doc__, kind="reviews", count=5)
+    parser = arguments(__doc__, kind="reviews", count=10)
     parser.add_argument("--model", required=True, help="from `cfdata train mice`")
     parser.add_argument("--pos")
     given = parser.parse_args()

@@ -1,6 +1,6 @@
 """What cfdata itself costs: start-up, a cached rebuild, many rows with a trivial editor, and time outside models.
 
-python -m benchmarks.overhead [start] [cached] [rows] [share]
+python -m benchmarks.overhead [start] [cached] [share] [rows]
 """
 
 import argparse
@@ -96,7 +96,7 @@ def _write(file: Path, count: int) -> Path:
     return file
 
 
-PARTS: dict[str, Callable[[Path], list[dict[str, Any]]]] = {f.__name__: f for f in (start, cached, rows, share)}
+PARTS: dict[str, Callable[[Path], list[dict[str, Any]]]] = {f.__name__: f for f in (start, cached, share, rows)}
 
 
 def main() -> None:

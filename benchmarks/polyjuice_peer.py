@@ -1,6 +1,6 @@
 """Polyjuice's sampling against stock `generate`, one prompt at a time, on the prompts that the editor makes.
 
-    python -m benchmarks.polyjuice_peer --model DIR --count 10
+    python -m benchmarks.polyjuice_peer --model DIR --count 5
 
 The peer stops at the closing marker, which the published code does not. `--edit` also runs the whole editor.
 """
@@ -92,7 +92,7 @@ def measure_editor(model: str, kind: str = "sentences", count: int = 10) -> list
 
 def main() -> None:
     """Print the tables."""
-    parser = arguments(__doc__, kind="sentences", count=10)
+    parser = arguments(__doc__, kind="sentences", count=5)
     parser.add_argument("--model", required=True, help="from `cfdata train polyjuice`")
     parser.add_argument("--edit", action="store_true")
     given = parser.parse_args()
