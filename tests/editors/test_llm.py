@@ -179,6 +179,17 @@ def test_a_real_local_model_replies_and_a_reply_that_is_cut_short_is_dropped():
     assert "Paris" in short and cut is None
 
 
+def test_guessing_ahead_gives_the_same_reply_in_fewer_passes():
+    chat = chain_of("llm", {"model": SMALL, "max_tokens": 100}, precision="fp32").editor.chat
+    text = "<text>The old ferry left the harbour at dawn, and nobody on board said a word about the storm.</text>"
+    turns = (("user", f"Repeat: {text}"), ("assistant", text), ("user", f"Repeat: {text}"))
+    replies, passes = [], []
+    chat.model.register_forward_hook(lambda *_: passes.append(chat.can_guess))
+    for chat.can_guess in (True, False):
+        replies += chat([Dialogue(turns, 0, 0)])
+    assert replies == [text, text] and passes.count(True) < passes.count(False) / 3
+
+
 def test_a_real_server_on_loopback(monkeypatch, tmp_path):
     for package in ("accelerate", "fastapi", "uvicorn"):
         pytest.importorskip(package)
