@@ -58,7 +58,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_setting_is_documented():
-    pages = {name: f"editors/{name.removesuffix('-random')}.md" for name in _BUILT_IN}
+    pages = {name: f"editors/{name.partition('-')[0]}.md" for name in _BUILT_IN}
     keys = {page: set(settings_class(name).model_fields) - {"name", "max_queries"} for name, page in pages.items()}
     for page, names in (keys | {"recipes.md": set(Recipe.model_fields)}).items():
         assert not [name for name in names if f"`{name}`" not in (ROOT / "docs" / page).read_text()]
