@@ -66,9 +66,9 @@ def test_a_small_mask_that_flips_spares_the_large_ones(tiny_t5):
         masked.append(sum(len(old.split()) for request in requests for old in request.prompt.blanks))
         return [[["bad"] * len(request.prompt.blanks)] for request in requests]
 
-    for early, most in [(True, 3), (False, 11)]:
+    for settings, most in [({}, 3), ({"give_up_early": False}, 11), ({"max_mask_rate": 1}, 20)]:
         masked.clear()
-        chain = chain_of("mice", {"model": tiny_t5, "give_up_early": early})
+        chain = chain_of("mice", {"model": tiny_t5, **settings})
         tasks = tasks_of(chain, "It was good. " + "The dog ran. " * 12)
         [edits] = Mice(chain.settings, chain.context.predictor, all_bad).edit(tasks)
         assert edits and masked[0] == max(masked) == most

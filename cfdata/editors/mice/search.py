@@ -95,8 +95,9 @@ class Mice(SearchEditor):
                 outcomes[count] = yield from self._probe(state, entry, blanks)
             return outcomes[count]
 
-        if self.settings.give_up_early:
+        if self.settings.give_up_early and most < len(spans):
             # The bisection's first probes mask most and cost most. A smaller one that flips answers for them.
+            # Where few words are open, as under a part-of-speech limit, the small ones fail too often to pay.
             for halvings in range(self.settings.probes - 1, 1, -1):
                 yield from suffices(most / 2**halvings)
         for _ in range(self.settings.probes):
