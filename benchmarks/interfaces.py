@@ -16,7 +16,7 @@ from typing import Any
 
 from benchmarks.editor_runs import DATA, show
 from benchmarks.processes import cfdata, python
-from cfdata.cache import Cache
+from cfdata.cache import Cache, Row
 from cfdata.corpus import Corpus
 
 EDITORS = ("pivot", "mice", "textfooler", "textfooler-quick", "polyjuice", "rl", "llm")
@@ -46,8 +46,6 @@ _SETTINGS = {
     "editor_defaults.rl.episodes": 20,
     "editor_defaults.polyjuice.pairs": str(DATA / "imdb-pairs" / "train.jsonl"),
 }
-
-Row = dict[str, Any]
 
 
 @dataclass

@@ -59,7 +59,7 @@ _debug_option = click.option("--debug", is_flag=True, expose_value=False, callba
 @_debug_option
 def main() -> None:
     """Build corpora of text counterfactuals."""
-    # The model libraries hold a million objects, which the collector would walk many times at start-up and at exit.
+    # The model libraries hold very many objects, which the collector would walk many times at start-up and at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):

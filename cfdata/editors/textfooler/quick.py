@@ -31,6 +31,7 @@ class QuickTextFooler(TextFooler):
                 open_slots = yield from self._ranked(task, edits, open_slots)
             now, open_slots, stale = open_slots[:_BUNDLE], open_slots[_BUNDLE:], False
             best = yield from together([self._best_swap(task, edits, slot) for slot in now])
+            # A gain in a few words carries over to the whole text better where the predictor leans on the word.
             found = {swap: gain / (rank + 3) for rank, gains in enumerate(best) for swap, gain in gains.items()}
             promise |= found
             bundle = sorted(found, key=lambda swap: -found[swap])
